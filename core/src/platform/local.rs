@@ -1,0 +1,33 @@
+//! The little that workcrew keeps for each thread.
+
+use core::cell::Cell;
+use core::ptr;
+
+/// One thread's current-task slot. It needs no destructor, because Workers never run them.
+#[derive(Debug)]
+pub struct Local {
+    /// The innermost task on this thread's stack.
+    pub(crate) frame: Cell<*const ()>,
+    /// The innermost context binding.
+    pub(crate) context: Cell<*const ()>,
+    /// The stages that are running inline on this thread.
+    pub(crate) trampoline: Cell<*const ()>,
+    /// The innermost clean-up for a trap.
+    pub(super) rescue: Cell<*const ()>,
+    /// How well spinning has paid off for this thread's waits.
+    pub(crate) patience: Cell<(u16, u16)>,
+}
+
+impl Local {
+    /// The slot of a thread that runs no task.
+    #[expect(clippy::new_without_default, reason = "only useful in a constant")]
+    pub const fn new() -> Self {
+        Self {
+            frame: Cell::new(ptr::null()),
+            context: Cell::new(ptr::null()),
+            trampoline: Cell::new(ptr::null()),
+            rescue: Cell::new(ptr::null()),
+            patience: Cell::new((0, 0)),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The seam between the pools and their host: threads, parking, the clock and the current-task slot.
+//!
+//! One host module is chosen per program. Each provides the items that are re-exported from `host` below.
+
+mod local;
+mod thread;
+mod unwind;
+
+#[cfg_attr(feature = "std", path = "native.rs")]
+mod host;
+
+pub(crate) use host::{
+    Critical, Joiner, can_block, now, park, print_error, relax, thread_waker, with_local,
+};
+pub use host::{mode, parallelism};
+pub use local::Local;
+pub(crate) use thread::{Activity, Step};
+pub use thread::{NewThread, StartError};
+pub(crate) use unwind::{Payload, contain, is_panicking, on_trap, panic_message, resume_panic};
+
+/// What runs a pool's tasks in this program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Operating-system threads.
+    Threads,
+    /// Web Workers on shared memory.
+    Workers,
+    /// The browser's event loop: one task at a time, and nothing may block.
+    EventLoop,
+    /// The program's own main loop.
+    CallerDriven,
+}
