@@ -3,17 +3,28 @@
 //! One host module is chosen per program. Each provides the items that are re-exported from `host` below.
 
 mod local;
+mod supply;
 mod thread;
 mod unwind;
 
-#[cfg_attr(feature = "std", path = "native.rs")]
+#[cfg_attr(all(feature = "std", not(all(target_arch = "wasm32", target_os = "unknown"))), path = "native.rs")]
+#[cfg_attr(
+    all(feature = "std", target_arch = "wasm32", target_os = "unknown", not(target_feature = "atomics")),
+    path = "event_loop.rs"
+)]
+#[cfg_attr(
+    any(
+        not(feature = "std"),
+        all(target_arch = "wasm32", target_os = "unknown", target_feature = "atomics", not(feature = "web"))
+    ),
+    path = "supplied.rs"
+)]
 mod host;
 
-pub(crate) use host::{
-    Critical, Joiner, can_block, now, park, print_error, relax, thread_waker, with_local,
-};
-pub use host::{mode, parallelism};
+pub(crate) use host::{Critical, Joiner, can_block, now, park, print_error, relax, thread_waker, with_local};
+pub use host::{drive, mode, parallelism};
 pub use local::Local;
+pub use supply::{Platform, Threads};
 pub(crate) use thread::{Activity, Step};
 pub use thread::{NewThread, StartError};
 pub(crate) use unwind::{Payload, contain, is_panicking, on_trap, panic_message, resume_panic};

@@ -22,6 +22,14 @@ pub fn parallelism() -> usize {
     *COUNT
 }
 
+/// In a caller-driven program, gives each worker of each pool one turn and fires the timers that are due.
+///
+/// It returns how long the main loop may sleep unless [`Platform::wake`](super::Platform::wake) is called, where
+/// `None` is for ever. In any other [`Mode`] it does nothing.
+pub fn drive() -> Option<Duration> {
+    None
+}
+
 /// Nanoseconds on the one monotonic clock that all threads share.
 #[inline]
 pub(crate) fn now() -> u64 {
