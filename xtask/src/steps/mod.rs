@@ -1,0 +1,54 @@
+//! `cargo xtask test`: the list of checks. To add one, write a function in a file here and give it a line.
+
+mod javascript;
+mod rust;
+
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use pico_args::Arguments;
+
+/// A name, what it checks, and how.
+type Step = (&'static str, &'static str, fn() -> Result<()>);
+
+/// In running order: quick ones first.
+#[rustfmt::skip]
+const STEPS: &[Step] = &[
+    ("format", "rustfmt", rust::format),
+    ("javascript", "eslint and tsc", javascript::check),
+    ("clippy", "clippy on the host, warnings denied", rust::clippy),
+    ("native", "cargo test", rust::test),
+];
+
+pub fn test(mut arguments: Arguments) -> Result<()> {
+    if arguments.contains("--list") {
+        STEPS.iter().for_each(|(name, about, _)| println!("{name:<16}{about}"));
+        return Ok(());
+    }
+    let named = arguments.finish().into_iter().map(|word| {
+        let known = || STEPS.iter().map(|step| step.0).collect::<Vec<_>>().join(", ");
+        let step = STEPS.iter().find(|step| word == step.0);
+        step.with_context(|| format!("there is no step `{}`; the steps are {}", word.display(), known()))
+    });
+    let named = named.collect::<Result<Vec<_>>>()?;
+    let steps = if named.is_empty() { STEPS.iter().collect() } else { named };
+
+    let mut summary = String::new();
+    let mut failed = Vec::new();
+    for (index, (name, about, run)) in steps.iter().enumerate() {
+        eprintln!("\n[{}/{}] {name}: {about}", index + 1, steps.len());
+        let start = Instant::now();
+        let outcome = run().map_or_else(
+            |error| {
+                eprintln!("error: {error:#}");
+                failed.push(*name);
+                "FAILED"
+            },
+            |()| "ok",
+        );
+        summary += &format!("{name:<16}{outcome:<8}{:>4} s\n", start.elapsed().as_secs());
+    }
+    println!("\n{summary}steps: {} passed, {} failed", steps.len() - failed.len(), failed.len());
+    ensure!(failed.is_empty(), "run the failed steps again with `cargo xtask test {}`", failed.join(" "));
+    Ok(())
+}
