@@ -2,6 +2,8 @@
 //!
 //! One host module is chosen per program. Each provides the items that are re-exported from `host` below.
 
+#[cfg(feature = "web")]
+pub(crate) mod browser;
 mod local;
 mod supply;
 mod thread;
@@ -18,6 +20,10 @@ mod unwind;
         all(target_arch = "wasm32", target_os = "unknown", target_feature = "atomics", not(feature = "web"))
     ),
     path = "supplied.rs"
+)]
+#[cfg_attr(
+    all(feature = "web", target_arch = "wasm32", target_os = "unknown", target_feature = "atomics"),
+    path = "web/mod.rs"
 )]
 mod host;
 

@@ -11,6 +11,8 @@ pub(crate) type Payload = Box<dyn Any + Send>;
 /// Whether a panic ends in a trap that the Worker's script catches, with no destructor run.
 const TRAPS: bool = cfg!(all(target_arch = "wasm32", target_feature = "atomics"));
 
+pub(super) const NOT_TEXT: &str = "a panic whose payload is not text";
+
 /// Runs `body` and catches a panic that unwinds out of it.
 #[inline(always)]
 pub(crate) fn contain<R>(body: impl FnOnce() -> R) -> Result<R, Payload> {
@@ -31,7 +33,7 @@ pub(crate) fn resume_panic(payload: Payload) -> ! {
 pub(crate) fn panic_message(payload: &Payload) -> &str {
     let literal = payload.downcast_ref::<&str>().copied();
     let formatted = payload.downcast_ref::<alloc::string::String>().map(|text| &**text);
-    literal.or(formatted).unwrap_or("a panic whose payload is not text")
+    literal.or(formatted).unwrap_or(NOT_TEXT)
 }
 
 pub(crate) fn is_panicking() -> bool {
@@ -63,6 +65,8 @@ pub(crate) fn on_trap<R>(clean_up: impl Fn(&str), body: impl FnOnce() -> R) -> R
     // SAFETY: the pointer comes from this thread's own `Cell`.
     with_local(|local| unsafe { local.rescue.as_ptr().write_volatile((&raw const rescue).cast()) });
     core::hint::black_box(&rescue);
+    #[cfg(all(feature = "web", target_arch = "wasm32", target_os = "unknown", target_feature = "atomics"))]
+    super::host::check_room_for_task();
     body()
 }
 
