@@ -1,0 +1,45 @@
+//! Benchmarks workcrew beside other pools. `docs/benchmarks.md` has the method.
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use workcrew_bench_harness as harness;
+use workcrew_bench_workload::{Case, Entry};
+
+/// Measures workcrew beside other pools and prints the ratios as Markdown.
+#[derive(Parser)]
+#[command(name = "workcrew-bench", version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    options: harness::Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run one contestant of one row in this process, for a profiler
+    Alone(harness::Alone),
+    /// Print, draw or publish results saved by --json
+    Report(harness::Reprint),
+    #[command(hide = true)]
+    Serve(harness::Serve),
+}
+
+fn enter(name: &str, case: Case) -> Entry {
+    workcrew_bench_ours::enter(name, case).or_else(|| workcrew_bench_peers::enter(name, case))
+}
+
+fn main() -> ExitCode {
+    let outcome = dispatch(Cli::parse()).inspect_err(|error| eprintln!("error: {error:#}"));
+    outcome.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn dispatch(cli: Cli) -> anyhow::Result<()> {
+    match cli.command {
+        None => harness::compare(&cli.options),
+        Some(Command::Alone(options)) => harness::alone(&options, enter),
+        Some(Command::Report(options)) => harness::reprint(&options),
+        Some(Command::Serve(options)) => harness::serve(&options, enter),
+    }
+}
