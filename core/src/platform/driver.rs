@@ -63,8 +63,18 @@ struct Loan;
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        STACK.borrower.set(ptr::null());
+        // SAFETY: only `round` makes a loan, and its caller promises the same.
+        unsafe { end_step() }
     }
+}
+
+/// Takes the stack back from the thread whose step is open. If that step trapped, the thread is forgotten.
+///
+/// # Safety
+///
+/// It runs on the program's only thread, outside interrupt handlers.
+pub(super) unsafe fn end_step() {
+    STACK.borrower.set(ptr::null());
 }
 
 /// There are no thread-locals here whose destructors a caller could wait for.
@@ -108,7 +118,7 @@ pub(super) unsafe fn is_stepping() -> bool {
 /// # Safety
 ///
 /// It runs on the program's only thread, outside interrupt handlers.
-pub(super) unsafe fn round() -> Option<Duration> {
+pub(super) unsafe fn round(before_step: impl Fn()) -> Option<Duration> {
     // SAFETY: the caller promises the same.
     if unsafe { is_stepping() } {
         return None;
@@ -119,6 +129,7 @@ pub(super) unsafe fn round() -> Option<Duration> {
         let Some(mut thread) = with_roster(Roster::pop_front) else { break };
         if thread.signal.0.swap(false, Ordering::Acquire) || thread.alarm.is_some_and(|at| at <= now()) {
             stepped = true;
+            before_step();
             let loan = Loan;
             STACK.borrower.set(&thread.local);
             let step = thread.activity.step(&Waker::from(thread.signal.clone()));

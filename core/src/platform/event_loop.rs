@@ -3,6 +3,8 @@
 
 #[path = "driver.rs"]
 mod driver;
+#[path = "last_panic.rs"]
+mod last_panic;
 
 use alloc::format;
 use core::cell::{Cell, RefCell};
@@ -77,26 +79,43 @@ impl Pump {
     }
 
     fn run_slice(&self) {
+        self.posted.set(false);
         // A listener would keep Node.js from exiting while the pools are idle.
         self.channel.port1().set_onmessage(&JsValue::NULL);
         clear_timeout(&self.timeout.take());
-        let end = now() + SLICE.as_nanos() as u64;
-        let rest = loop {
-            // SAFETY: without atomics there is one thread, and nothing interrupts it.
-            let rest = unsafe { driver::round() };
-            if rest != Some(Duration::ZERO) || now() >= end {
-                break rest;
+        self.end_trapped_step();
+        match self.round() {
+            Some(Duration::ZERO) => {
+                let end = now() + SLICE.as_nanos() as u64;
+                while now() < end && self.round() == Some(Duration::ZERO) {}
             }
-        };
-        // Wakes during the slice needed no message: the last round has taken them into account.
-        self.posted.set(false);
-        match rest {
-            Some(Duration::ZERO) => self.post(),
             Some(rest) => {
                 let milliseconds = rest.as_nanos().div_ceil(1_000_000).min(LONGEST_TIMEOUT) as i32;
                 self.timeout.replace(set_timeout(self.on_timeout.as_ref(), milliseconds));
             }
             None => {}
+        }
+    }
+
+    /// The next slice is asked for before any step runs, because a step that traps never comes back.
+    fn round(&self) -> Option<Duration> {
+        // SAFETY: without atomics there is one thread, and nothing interrupts it.
+        unsafe { driver::round(|| self.post()) }
+    }
+
+    /// A slice starts on an empty call stack, so a step that is still open has trapped.
+    fn end_trapped_step(&self) {
+        last_panic::keep_hook();
+        let message = last_panic::take();
+        // SAFETY: there is one thread. A trap leaves the stack pointer where it was, and no caller was there to
+        // restore it, so the trapped frames are never overwritten.
+        unsafe {
+            if driver::is_stepping() {
+                // A clean-up may trap too.
+                self.post();
+                super::unwind::recover(message.as_deref().unwrap_or("the task trapped: see the console"));
+                driver::end_step();
+            }
         }
     }
 }

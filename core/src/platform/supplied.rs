@@ -57,7 +57,7 @@ pub fn parallelism() -> usize {
 pub fn drive() -> Option<Duration> {
     match caller() {
         // SAFETY: `Platform` promises that there is one such thread.
-        Caller::MainLoop => unsafe { driver::round() },
+        Caller::MainLoop => unsafe { driver::round(|| ()) },
         Caller::Interrupt | Caller::Thread(_) => None,
     }
 }

@@ -8,8 +8,8 @@ use super::with_local;
 
 pub(crate) type Payload = Box<dyn Any + Send>;
 
-/// Whether a panic ends in a trap that the Worker's script catches, with no destructor run.
-const TRAPS: bool = cfg!(all(target_arch = "wasm32", target_feature = "atomics"));
+/// Whether a panic ends in a trap that the host recovers from, with no destructor run.
+const TRAPS: bool = cfg!(all(target_arch = "wasm32", target_os = "unknown", feature = "std"));
 
 pub(super) const NOT_TEXT: &str = "a panic whose payload is not text";
 
@@ -76,7 +76,7 @@ pub(crate) fn on_trap<R>(clean_up: impl Fn(&str), body: impl FnOnce() -> R) -> R
 /// # Safety
 ///
 /// It runs on the thread that trapped, and the trapped frames in linear memory are as the trap left them.
-#[cfg(all(target_arch = "wasm32", target_feature = "atomics"))]
+#[allow(dead_code, reason = "only the hosts that trap call it")]
 pub(super) unsafe fn recover(message: &str) {
     // SAFETY: each link was put there by `on_trap`, whose frame the caller has kept intact.
     while let Some(rescue) = unsafe { with_local(|local| local.rescue.get()).cast::<Rescue>().as_ref() } {

@@ -3,13 +3,13 @@
 use alloc::vec::Vec;
 use core::hint::black_box;
 
-use super::{CAN_BLOCK, free_lists, parker, roster, script, stack, trap};
+use super::{CAN_BLOCK, free_lists, last_panic, parker, roster, script, stack, trap};
 use crate::platform::{StartError, unwind};
 
 /// Makes this thread the spawner. Returns the word that it waits on.
 #[unsafe(no_mangle)]
 extern "C" fn workcrew_become_spawner() -> *mut i32 {
-    trap::keep_hook();
+    last_panic::keep_hook();
     // Stages run here when a start fails. One that waited would hold up every later start.
     CAN_BLOCK.set(Some(false));
     roster::ask_for_spare();
@@ -50,7 +50,7 @@ extern "C" fn workcrew_arrive(block: usize) -> usize {
 #[unsafe(no_mangle)]
 extern "C" fn workcrew_serve(stack: usize) -> bool {
     let Some(new) = roster::next_thread(stack) else { return false };
-    trap::keep_hook();
+    last_panic::keep_hook();
     new.run();
     roster::available_again(stack);
     true

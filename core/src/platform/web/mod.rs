@@ -7,6 +7,8 @@
 
 mod exports;
 mod free_lists;
+#[path = "../last_panic.rs"]
+mod last_panic;
 mod parker;
 mod roster;
 mod script;
@@ -89,7 +91,7 @@ pub(crate) fn can_block() -> bool {
 pub(crate) fn park(limit: Option<Duration>) {
     if can_block() {
         parker::park(limit);
-        trap::keep_hook();
+        last_panic::keep_hook();
     }
 }
 
