@@ -10,8 +10,12 @@ pub struct Local {
     pub(crate) frame: Cell<*const ()>,
     /// The innermost context binding.
     pub(crate) context: Cell<*const ()>,
-    /// The stages that are running inline on this thread.
+    /// How many stages are running inline on this thread, one inside the other.
+    pub(crate) depth: Cell<u32>,
+    /// Where stages wait that would nest too deeply.
     pub(crate) trampoline: Cell<*const ()>,
+    /// The pool that this thread works or worked for.
+    pub(crate) employer: Cell<*const ()>,
     /// The innermost clean-up for a trap.
     pub(super) rescue: Cell<*const ()>,
     /// How well spinning has paid off for this thread's waits.
@@ -25,7 +29,9 @@ impl Local {
         Self {
             frame: Cell::new(ptr::null()),
             context: Cell::new(ptr::null()),
+            depth: Cell::new(0),
             trampoline: Cell::new(ptr::null()),
+            employer: Cell::new(ptr::null()),
             rescue: Cell::new(ptr::null()),
             patience: Cell::new((0, 0)),
         }

@@ -1,0 +1,315 @@
+//! Whether new work is queued, gets a new thread, or meets the pool's policy.
+
+use core::task::Waker;
+
+use super::engine::{Errands, Pool, Tail};
+use super::lifecycle::Life;
+use super::{Queue, WhenFull};
+use crate::error::{Refusal, RejectReason};
+use crate::platform::{StartError, contain};
+use crate::queue;
+use crate::task::{
+    Body, Frame, Handle, Home, Host, Lead, Refused, Runner, Seat, Work, context, create_placed,
+    for_each_surely,
+};
+use crate::{TaskError, task};
+
+impl Pool {
+    /// Queues a small closure with no allocation, or gives it back for the general path.
+    #[inline(always)]
+    pub(crate) fn try_execute<F: FnOnce() + Send + 'static>(&self, closure: F) -> Result<(), F> {
+        if !queue::fits::<F>() || context::is_bound() {
+            return Err(closure);
+        }
+        let mut tail = self.queue.tail();
+        if !self.has_room_as_it_is(&mut tail) {
+            if !self.leaves_to_caller(tail) {
+                return Err(closure);
+            }
+            Frame::enter(None, &Runner::default(), || self.shield(closure));
+            return Ok(());
+        }
+        tail.push_closure(closure);
+        Self::wake_and_unlock(tail);
+        Ok(())
+    }
+
+    /// Queues a task in one of the pool's blocks, or gives it back for the general path.
+    #[inline(always)]
+    pub(crate) fn try_submit<B: Body + 'static>(&self, home: &Home, body: B) -> Result<Handle<B::Output>, B> {
+        if context::is_bound() {
+            return Err(body);
+        }
+        let mut tail = self.queue.tail();
+        if !self.has_room_as_it_is(&mut tail) {
+            return Err(body);
+        }
+        let (task, ticket) = create_placed(body, home, &mut tail.blocks);
+        tail.push(Lead::Task(task.0), Seat::Place);
+        Self::wake_and_unlock(tail);
+        Ok(ticket.into())
+    }
+
+    #[inline(always)]
+    fn wake_and_unlock(mut tail: Tail<'_>) {
+        let worker = tail.crew.wake_one();
+        drop(tail);
+        worker.into_iter().for_each(Waker::wake);
+    }
+
+    /// Whether one more task can be queued with no new thread.
+    #[inline(always)]
+    fn has_room_as_it_is(&self, tail: &mut Tail<'_>) -> bool {
+        tail.seated(Seat::Place) < tail.fast_limit || self.recount_room(tail)
+    }
+
+    #[cold]
+    fn recount_room(&self, tail: &mut Tail<'_>) -> bool {
+        if tail.life != Life::Running || !tail.lobby.is_empty() || self.threads_for(tail, 1, true) != Some(0)
+        {
+            return false;
+        }
+        let may_grow = self.settings.grows_at_once() && tail.crew.threads() < tail.sizing.max;
+        tail.fast_limit = match self.settings.queue {
+            Queue::Unbounded if !may_grow => u64::MAX,
+            Queue::Bounded(places) if !may_grow => {
+                (tail.seated(Seat::Place) - tail.waiting(Seat::Place)).saturating_add(places as u64)
+            }
+            _ => 0,
+        };
+        true
+    }
+
+    /// Whether a task that found no room is the caller's to run. If so, it has been counted.
+    #[cold]
+    fn leaves_to_caller(&self, mut tail: Tail<'_>) -> bool {
+        let at_max = tail.crew.threads() >= tail.sizing.max;
+        let leaves = self.settings.when_full == WhenFull::CallerRuns && tail.life == Life::Running && at_max;
+        if leaves {
+            tail.tally.submitted += 1;
+            tail.tally.caller_ran += 1;
+            self.turn_away(tail, RejectReason::QueueFull);
+        }
+        leaves
+    }
+
+    /// Tasks in the queue that each want a worker.
+    pub(super) fn demand(tail: &Tail<'_>) -> usize {
+        let placed = tail.batches.iter().filter(|batch| batch.is_placed());
+        let further_members: usize = placed.map(|batch| batch.unstarted().saturating_sub(1)).sum();
+        (tail.waiting(Seat::Place) + tail.waiting(Seat::Pass)) as usize + further_members
+    }
+
+    /// Workers that will each take a task without finishing one first.
+    pub(super) fn spare(tail: &Tail<'_>) -> usize {
+        tail.crew.idle() + tail.crew.starting
+    }
+
+    pub(super) fn forget_started_batches(tail: &mut Tail<'_>) {
+        while tail.batches.front().is_some_and(|batch| !batch.is_placed()) {
+            tail.batches.pop_front();
+        }
+        if tail.batches.len() as u64 > 2 * tail.waiting(Seat::Place) {
+            tail.batches.retain(|batch| batch.is_placed());
+        }
+    }
+
+    /// The places that the queue has now, and how many of them are wanted.
+    fn places(&self, tail: &Tail<'_>) -> (usize, usize) {
+        match self.settings.queue {
+            Queue::Unbounded => (usize::MAX, 0),
+            Queue::Bounded(places) => {
+                (places.saturating_add(tail.crew.starting), tail.waiting(Seat::Place) as usize)
+            }
+            Queue::Handoff => (Self::spare(tail), Self::demand(tail)),
+        }
+    }
+
+    /// How many threads to start for `tasks` that arrive together, or `None` if there is no room for them.
+    pub(super) fn threads_for(&self, tail: &Tail<'_>, tasks: usize, may_grow: bool) -> Option<usize> {
+        let (places, wanted) = self.places(tail);
+        let (threads, free) = (tail.crew.threads(), places.saturating_sub(wanted));
+        let headroom = if may_grow { tail.sizing.max.saturating_sub(threads) } else { 0 };
+        let below_core = tail.sizing.core.max(1).saturating_sub(threads).min(tasks);
+        let absorbed = if headroom > 0 && self.settings.grows_at_once() {
+            Self::spare(tail).saturating_sub(Self::demand(tail)).min(free)
+        } else {
+            free
+        };
+        let starts = below_core.max(tasks.saturating_sub(absorbed)).min(headroom);
+        (starts > 0 || free > 0 && threads > 0).then_some(starts)
+    }
+
+    /// Gives `work` a place, and counts `starts` new threads for it.
+    pub(super) fn place(
+        &self,
+        tail: &mut Tail<'_>,
+        home: &Home,
+        work: Work<'_>,
+        starts: usize,
+        errands: &mut Errands,
+    ) {
+        if !work.take_place(home) {
+            return;
+        }
+        tail.tally.submitted += work.len() as i64 - 1;
+        if let Work::Batch(batch) = work {
+            tail.batches.push_back(batch.clone());
+        }
+        tail.push(work.to_owned(), Seat::Place);
+        errands.worker = errands.worker.take().or_else(|| tail.crew.wake_one());
+        self.grow(tail, starts, errands);
+    }
+
+    pub(super) fn admit_work(&self, home: &Home, work: Work<'_>) -> Result<(), Refused> {
+        match self.admit_if_room(home, work)? {
+            Some(full) => self.apply_policy(full, home, work),
+            None => Ok(()),
+        }
+    }
+
+    /// Queues `work`, or returns with the lock held if there is no room.
+    pub(super) fn admit_if_room(&self, home: &Home, work: Work<'_>) -> Result<Option<Tail<'_>>, Refused> {
+        let mut tail = self.queue.tail();
+        let mut failure: Option<StartError> = None;
+        loop {
+            if tail.life != Life::Running {
+                return Err(self.refuse(tail, work, RejectReason::Shutdown.into()));
+            }
+            if let Some(cause) = failure.take_if(|_| tail.crew.threads() == 0) {
+                return Err(self.refuse(
+                    tail,
+                    work,
+                    Refusal { reason: RejectReason::NoThread, cause: Some(cause) },
+                ));
+            }
+            let starts = self.threads_for(&tail, work.len(), failure.is_none());
+            // Those who wait for room come first.
+            let Some(starts) = starts.filter(|starts| *starts > 0 || tail.lobby.is_empty()) else {
+                return Ok(Some(tail));
+            };
+            let mut errands = Errands::default();
+            self.place(&mut tail, home, work, starts, &mut errands);
+            let starts = core::mem::take(&mut errands.starts);
+            self.run_errands(tail, errands);
+            let mut taken_back = false;
+            for (id, cause) in starts.into_iter().filter_map(|start| self.launch(start).err()) {
+                taken_back |= self.start_failed_for(id, &cause, work);
+                failure = Some(cause);
+            }
+            if !taken_back {
+                return Ok(None);
+            }
+            tail = self.queue.tail();
+        }
+    }
+
+    /// The thread for `work` did not start. Takes the work back if that leaves it no worker or no place.
+    fn start_failed_for(&self, id: usize, cause: &StartError, work: Work<'_>) -> bool {
+        let mut tail = self.queue.tail();
+        self.remove_failed(&mut tail, id);
+        let (places, wanted) = self.places(&tail);
+        // A batch needs only one place, though a hand-off queue counts each member.
+        let further_members = if self.settings.queue == Queue::Handoff { work.len() - 1 } else { 0 };
+        let is_stranded = tail.crew.threads() == 0 || wanted.saturating_sub(further_members) > places;
+        let taken_back = is_stranded && work.give_place_back();
+        if taken_back {
+            tail.tally.submitted -= work.len() as i64;
+            tail.withdraw(Seat::Place);
+            // Its tombstone must not come back to life if it is placed again.
+            tail.sweep();
+            Self::forget_started_batches(&mut tail);
+        }
+        self.fail_queue_if_unmanned(tail, cause);
+        taken_back
+    }
+
+    pub(super) fn refuse(&self, mut tail: Tail<'_>, work: Work<'_>, refusal: Refusal) -> Refused {
+        tail.tally.turned_away(work.len());
+        self.turn_away(tail, refusal.reason);
+        refusal.into()
+    }
+
+    fn turn_away(&self, mut tail: Tail<'_>, reason: RejectReason) {
+        // A full queue is no time for a nap, unless the caller takes the strain.
+        let lookout = (self.settings.when_full != WhenFull::CallerRuns).then(|| tail.crew.wake_lookout());
+        drop(tail);
+        lookout.into_iter().flatten().for_each(Waker::wake);
+        self.on_reject(reason);
+    }
+
+    fn apply_policy(&self, mut tail: Tail<'_>, home: &Home, work: Work<'_>) -> Result<(), Refused> {
+        const FULL: RejectReason = RejectReason::QueueFull;
+        match self.settings.when_full {
+            WhenFull::Abort => {
+                let refused = self.refuse(tail, work, FULL.into());
+                let Some(handler) = &self.settings.overflow else { return Err(refused) };
+                let verdict = contain(|| work.hand_over(handler)).unwrap_or_else(|panic| {
+                    self.report(&TaskError::from_panic(panic));
+                    Ok(())
+                });
+                work.task().adopt(home);
+                verdict
+            }
+            WhenFull::Block => self.wait_for_room(tail, home, work),
+            WhenFull::CallerRuns => {
+                tail.tally.submitted += work.len() as i64;
+                tail.tally.caller_ran += work.len() as u64;
+                self.turn_away(tail, FULL);
+                work.task().adopt(home);
+                work.run_here(&Runner::default());
+                Ok(())
+            }
+            WhenFull::Discard | WhenFull::DiscardOldest => {
+                let mut errands = Errands::default();
+                let victim = self.evict_for(&mut tail, home, work, &mut errands).unwrap_or_else(|| {
+                    tail.tally.turned_away(work.len());
+                    work.to_owned()
+                });
+                errands.wakers.extend(tail.crew.wake_lookout());
+                self.run_errands(tail, errands);
+                victim.as_work().task().adopt(home);
+                // The handle settles first, whatever the hook does.
+                victim.evict(FULL.into(), true);
+                self.on_reject(FULL);
+                Ok(())
+            }
+        }
+    }
+
+    /// Puts `work` in the place of the oldest entry, if the policy says so and there is one.
+    fn evict_for(
+        &self,
+        tail: &mut Tail<'_>,
+        home: &Home,
+        work: Work<'_>,
+        errands: &mut Errands,
+    ) -> Option<Lead> {
+        // What is in a hand-off queue belongs to a worker already.
+        if self.settings.when_full != WhenFull::DiscardOldest || self.settings.queue == Queue::Handoff {
+            return None;
+        }
+        let mut blocks = core::mem::take(&mut tail.blocks);
+        let victim = tail.evict(home, &mut blocks);
+        tail.blocks = blocks;
+        match victim {
+            Some(Lead::Task(_)) => tail.tally.add(task::Why::Rejected, 1),
+            Some(Lead::Batch(_)) => Self::forget_started_batches(tail),
+            None => return None,
+        }
+        self.place(tail, home, work, 0, errands);
+        victim
+    }
+
+    /// Ends everything that is queued with `cause` if no thread is left to run it.
+    pub(super) fn fail_queue_if_unmanned(&self, mut tail: Tail<'_>, cause: &StartError) {
+        let mut errands = Errands::default();
+        let mut stranded = alloc::vec::Vec::new();
+        if tail.crew.threads() == 0 {
+            stranded = tail.drain(&Home::new(self.arc()));
+            self.admit_from_lobby(&mut tail, &mut errands);
+        }
+        self.run_errands_and_check_end(tail, errands);
+        for_each_surely(stranded, |work| work.evict(TaskError::failed(cause.clone()), false));
+    }
+}

@@ -1,0 +1,272 @@
+//! A first-in, first-out stream of records in recycled segments, for one writer and one reader at a time.
+//!
+//! A record is a tag word and one, three or seven more. A small closure lives in its record, so queueing it
+//! allocates nothing and four of them share a cache line. Library queues have slots of one size and pay an atomic
+//! for each, which costs more than the whole of `execute` may.
+#![allow(unsafe_code)]
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::mem::MaybeUninit;
+use core::ptr::{self, NonNull};
+
+use crate::sync::Lock;
+use crate::task::{BatchRef, Blocks, Call, Home, Plain, TaskRef, context, create_placed};
+
+type Word = MaybeUninit<u64>;
+type Segment = Box<[Word]>;
+
+const MOST_WORDS: usize = 7;
+/// Segments start this short, for the sake of idle lanes and small machines, and double with use.
+const FIRST_SEGMENT_WORDS: usize = 32;
+/// Used segments that are kept for the writer. More would hold on to a burst; fewer would allocate in a steady flow.
+const MOST_SPARES: usize = 64;
+/// Those that are kept while the queue's workers sleep.
+const IDLE_SPARES: usize = 4;
+
+/// The tag of a record: a `&'static Vtable` for a closure, or else one of these.
+type Tag = *const Vtable;
+const JUMP: usize = 0;
+const TASK: usize = 1;
+const BATCH: usize = 2;
+
+struct Vtable {
+    words: usize,
+    call: unsafe fn(*const Word),
+    into_task: unsafe fn(*const Word, &Home, &mut Blocks) -> TaskRef,
+}
+
+/// The words that a record has for a `T`.
+const fn words<T>() -> usize {
+    (size_of::<T>().div_ceil(size_of::<Word>()) + 1).next_power_of_two().saturating_sub(1) | 1
+}
+
+/// Whether a record can hold a closure of this type.
+pub(crate) const fn fits<F>() -> bool {
+    words::<F>() <= MOST_WORDS && align_of::<F>() <= align_of::<Word>()
+}
+
+/// Room for one closure that has left the queue.
+pub(crate) struct Slot {
+    vtable: Option<&'static Vtable>,
+    words: [Word; MOST_WORDS],
+}
+
+impl Slot {
+    pub(crate) const EMPTY: Self = Self { vtable: None, words: [Word::uninit(); MOST_WORDS] };
+
+    #[inline]
+    pub(super) fn call(&mut self) {
+        if let Some(vtable) = self.vtable.take() {
+            // SAFETY: the words hold the vtable's closure, and taking the vtable empties the slot.
+            unsafe { (vtable.call)(self.words.as_ptr()) }
+        }
+    }
+
+    /// Moves the closure to a task that keeps its place in the queue of `home`.
+    pub(super) fn take_as_task(&mut self, home: &Home, blocks: &mut Blocks) -> Option<TaskRef> {
+        let vtable = self.vtable.take()?;
+        // SAFETY: as in `call`.
+        Some(context::enter(None, || unsafe { (vtable.into_task)(self.words.as_ptr(), home, blocks) }))
+    }
+}
+
+pub(super) enum Record {
+    /// It is now in the caller's [`Slot`].
+    Closure,
+    Task(TaskRef),
+    Batch(BatchRef),
+}
+
+#[derive(Default)]
+pub(super) struct Spares(Lock<Vec<Segment>>);
+
+impl Spares {
+    pub(super) fn trim(&self) {
+        let mut spares = self.0.lock();
+        let surplus = if spares.len() > IDLE_SPARES { spares.split_off(IDLE_SPARES) } else { Vec::new() };
+        drop(spares);
+        drop(surplus);
+    }
+}
+
+pub(super) struct Writer {
+    next: NonNull<Word>,
+    /// Words left in this segment, not counting the room for a jump.
+    room: usize,
+    segment_words: usize,
+    most_segment_words: usize,
+}
+
+/// It owns its segment, and through the jumps all later ones.
+pub(super) struct Reader {
+    next: NonNull<Word>,
+    segment: NonNull<[Word]>,
+}
+
+// SAFETY: records hold only `Send` values.
+unsafe impl Send for Writer {}
+// SAFETY: as for the writer.
+unsafe impl Send for Reader {}
+
+const JUMP_WORDS: usize = 1 + words::<NonNull<[Word]>>();
+
+/// Both ends of a new stream. The reader must have read every record before it is dropped, and the writer must
+/// not be used after that.
+pub(super) fn ring(most_segment_bytes: usize) -> (Writer, Reader) {
+    let segment = NonNull::from(Box::leak(Box::new_uninit_slice(FIRST_SEGMENT_WORDS)));
+    let writer = Writer {
+        next: segment.cast(),
+        room: FIRST_SEGMENT_WORDS - JUMP_WORDS,
+        segment_words: FIRST_SEGMENT_WORDS,
+        most_segment_words: FIRST_SEGMENT_WORDS.max(most_segment_bytes / size_of::<Word>()),
+    };
+    (writer, Reader { next: segment.cast(), segment })
+}
+
+impl Writer {
+    /// Writes the tag of a record, and returns where its `words` words go.
+    #[inline(always)]
+    fn start(&mut self, tag: Tag, words: usize, spares: &Spares) -> NonNull<Word> {
+        if self.room <= words {
+            self.jump(spares);
+        }
+        self.room -= 1 + words;
+        let record = self.next;
+        // SAFETY: the segment has room, and the reader stays behind what has been published.
+        unsafe {
+            record.cast::<Tag>().write(tag);
+            self.next = record.add(1 + words);
+            record.add(1)
+        }
+    }
+
+    #[cold]
+    fn jump(&mut self, spares: &Spares) {
+        self.segment_words = self.most_segment_words.min(2 * self.segment_words);
+        let spare = spares.0.lock().pop().filter(|spare| spare.len() == self.segment_words);
+        let segment =
+            NonNull::from(Box::leak(spare.unwrap_or_else(|| Box::new_uninit_slice(self.segment_words))));
+        // SAFETY: `room` never counts the words for this record.
+        unsafe {
+            self.next.cast::<Tag>().write(ptr::without_provenance(JUMP));
+            self.next.add(1).cast().write(segment);
+        }
+        (self.next, self.room) = (segment.cast(), segment.len() - JUMP_WORDS);
+    }
+
+    #[inline(always)]
+    fn write<T>(&mut self, tag: Tag, value: T, spares: &Spares) {
+        assert!(fits::<T>());
+        // SAFETY: the record is large enough and aligned for a `T`.
+        unsafe { self.start(tag, words::<T>(), spares).cast().write(value) }
+    }
+
+    #[inline(always)]
+    pub(super) fn push_closure<F: FnOnce() + Send + 'static>(&mut self, closure: F, spares: &Spares) {
+        let vtable: &'static Vtable = const {
+            &Vtable {
+                words: words::<F>(),
+                // SAFETY: the caller gives up an `F` at that address.
+                call: |words| unsafe { words.cast::<F>().read()() },
+                into_task: |words, home, blocks| {
+                    // SAFETY: as for `call`.
+                    let call = Call::<F, Plain>::new(unsafe { words.cast::<F>().read() });
+                    create_placed(call, home, blocks).0.0
+                },
+            }
+        };
+        self.write(vtable, closure, spares);
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, record: Record, slot: &mut Slot, spares: &Spares) {
+        match record {
+            Record::Task(task) => self.write(ptr::without_provenance(TASK), task, spares),
+            Record::Batch(batch) => self.write(ptr::without_provenance(BATCH), batch, spares),
+            Record::Closure => {
+                let vtable = slot.vtable.take().expect("the closure is in the slot");
+                let words = self.start(vtable, vtable.words, spares);
+                // SAFETY: the record has that many words, and the slot has given the closure up.
+                unsafe { words.as_ptr().copy_from_nonoverlapping(slot.words.as_ptr(), vtable.words) }
+            }
+        }
+    }
+}
+
+impl Reader {
+    /// # Safety
+    ///
+    /// A record has been published that this reader has not popped.
+    #[inline(always)]
+    unsafe fn tag(&mut self, spares: &Spares) -> Tag {
+        // SAFETY: the caller's promise. A jump is always followed by a record.
+        unsafe {
+            if self.next.cast::<Tag>().read().addr() == JUMP {
+                self.jump(spares);
+            }
+            self.next.cast().read()
+        }
+    }
+
+    #[cold]
+    unsafe fn jump(&mut self, spares: &Spares) {
+        // SAFETY: the reader is at a jump, so the writer has left this segment for good.
+        let used = unsafe {
+            let segment = self.next.add(1).cast::<NonNull<[Word]>>().read();
+            self.next = segment.cast();
+            Box::from_raw(core::mem::replace(&mut self.segment, segment).as_ptr())
+        };
+        let mut spares = spares.0.lock();
+        if spares.len() < MOST_SPARES && used.len() == self.segment.len() {
+            spares.push(used);
+        }
+    }
+
+    /// The next record, if it is a batch.
+    ///
+    /// # Safety
+    ///
+    /// As for `pop`.
+    #[inline(always)]
+    pub(super) unsafe fn peek_batch(&mut self, spares: &Spares) -> Option<&BatchRef> {
+        // SAFETY: the caller's promise, and the tag says what follows it.
+        unsafe { (self.tag(spares).addr() == BATCH).then(|| self.next.add(1).cast().as_ref()) }
+    }
+
+    /// # Safety
+    ///
+    /// A record has been published that this reader has not popped.
+    #[inline(always)]
+    pub(super) unsafe fn pop(&mut self, slot: &mut Slot, spares: &Spares) -> Record {
+        // SAFETY: the caller's promise, and the tag says what follows it. Moving on gives the value up.
+        unsafe {
+            let tag = self.tag(spares);
+            let value = self.next.add(1);
+            let (record, words) = match tag.addr() {
+                TASK => (Record::Task(value.cast().read()), words::<TaskRef>()),
+                BATCH => (Record::Batch(value.cast().read()), words::<BatchRef>()),
+                _ => {
+                    let (vtable, into) = (&*tag, slot.words.as_mut_ptr());
+                    // Constant lengths, so that no call to `memcpy` is needed.
+                    match vtable.words {
+                        1 => into.copy_from_nonoverlapping(value.as_ptr(), 1),
+                        3 => into.copy_from_nonoverlapping(value.as_ptr(), 3),
+                        _ => into.copy_from_nonoverlapping(value.as_ptr(), MOST_WORDS),
+                    }
+                    slot.vtable = Some(vtable);
+                    (Record::Closure, vtable.words)
+                }
+            };
+            self.next = value.add(words);
+            record
+        }
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        // SAFETY: the reader owns its segment.
+        drop(unsafe { Box::from_raw(self.segment.as_ptr()) });
+    }
+}

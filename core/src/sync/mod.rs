@@ -1,0 +1,13 @@
+//! Atomics, cells and the one lock. Everything shared goes through here, so that models check the real code.
+
+mod lock;
+mod patience;
+mod primitives;
+
+pub(crate) use alloc::sync::{Arc, Weak};
+pub(crate) use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+
+pub(crate) use crossbeam_utils::CachePadded;
+pub(crate) use lock::{Backoff, Guard, Lock};
+pub(crate) use patience::{Patience, pause_for};
+pub(crate) use primitives::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, UnsafeCell, spin_loop};

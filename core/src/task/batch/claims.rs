@@ -1,0 +1,142 @@
+//! Hands out the indices of a batch, each exactly once.
+//!
+//! Workers take them one at a time from a common range, which keeps long members in order. A worker that keeps
+//! colliding there has short members, and moves the back half to a range of its own. Even there it takes one at a
+//! time, so a member that has not started can always be taken by somebody else.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use crate::sync::{AcqRel, Acquire, Arc, AtomicU64, CachePadded, Guard, Lock, Release};
+
+/// Collisions on the common range before a worker splits it. One or two happen by chance.
+const COLLISIONS: u32 = 3;
+
+/// Indices that have not started: the first in the low half of the word, the end in the high half.
+struct Span(AtomicU64);
+
+fn unpack(word: u64) -> Range<u32> {
+    word as u32..(word >> 32) as u32
+}
+
+fn pack(range: Range<u32>) -> u64 {
+    u64::from(range.end) << 32 | u64::from(range.start)
+}
+
+impl Span {
+    fn len(&self) -> usize {
+        unpack(self.0.load(Acquire)).len()
+    }
+
+    fn take_back_half(&self) -> Option<Range<u32>> {
+        let middle = |range: Range<u32>| range.start + range.len() as u32 / 2;
+        let keep_front =
+            |word| (!unpack(word).is_empty()).then(|| pack(unpack(word).start..middle(unpack(word))));
+        let before = unpack(self.0.fetch_update(AcqRel, Acquire, keep_front).ok()?);
+        Some(middle(before.clone())..before.end)
+    }
+}
+
+/// How the batch stands with its host.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    Loose,
+    Placed,
+    /// The host still counts its members, but it has no place.
+    Hosted,
+}
+
+/// Indices move between spans only under this lock, so its holder sees them all.
+pub(super) struct Ledger {
+    spans: Vec<Arc<CachePadded<Span>>>,
+    pub(super) standing: Standing,
+}
+
+pub(super) struct Claims {
+    common: Span,
+    ledger: Lock<Ledger>,
+}
+
+/// One worker's position.
+#[derive(Default)]
+pub(super) struct Cursor {
+    own: Option<Arc<CachePadded<Span>>>,
+    collisions: u32,
+}
+
+pub(super) struct Claimed {
+    pub(super) index: usize,
+    /// It was the last of its span, and so perhaps of the batch.
+    pub(super) emptied_span: bool,
+}
+
+impl Claims {
+    pub(super) fn new(len: u32) -> Self {
+        let ledger = Ledger { spans: Vec::new(), standing: Standing::Loose };
+        Self { common: Span(AtomicU64::new(pack(0..len))), ledger: Lock::new(ledger) }
+    }
+
+    pub(super) fn ledger(&self) -> Guard<'_, Ledger> {
+        self.ledger.lock()
+    }
+
+    fn spans<'a>(&'a self, ledger: &'a Ledger) -> impl Iterator<Item = &'a Span> {
+        [&self.common].into_iter().chain(ledger.spans.iter().map(|span| &***span))
+    }
+
+    pub(super) fn unstarted(&self, ledger: &Ledger) -> usize {
+        self.spans(ledger).map(Span::len).sum()
+    }
+
+    #[inline]
+    pub(super) fn next(&self, cursor: &mut Cursor) -> Option<Claimed> {
+        let span = cursor.own.as_ref().map_or(&self.common, |own| own);
+        let mut word = span.0.load(Acquire);
+        while !unpack(word).is_empty() && cursor.collisions < COLLISIONS {
+            match span.0.compare_exchange(word, word + 1, AcqRel, Acquire) {
+                Ok(_) => {
+                    let range = unpack(word);
+                    return Some(Claimed { index: range.start as usize, emptied_span: range.len() == 1 });
+                }
+                Err(now) => word = now,
+            }
+            cursor.collisions += 1;
+        }
+        self.steal(cursor)
+    }
+
+    #[cold]
+    fn steal(&self, cursor: &mut Cursor) -> Option<Claimed> {
+        cursor.collisions = 0;
+        let mut ledger = self.ledger();
+        if cursor.own.as_ref().is_some_and(|own| own.len() > 0) {
+            drop(ledger);
+            return self.next(cursor);
+        }
+        let mut stolen = loop {
+            let longest = self.spans(&ledger).filter(|span| span.len() > 0).max_by_key(|span| span.len())?;
+            if let Some(stolen) = longest.take_back_half() {
+                break stolen;
+            }
+        };
+        let index = stolen.next()? as usize;
+        if !stolen.is_empty() {
+            let own = cursor.own.get_or_insert_with(|| {
+                let own = Arc::new(CachePadded::new(Span(AtomicU64::new(0))));
+                ledger.spans.push(own.clone());
+                own
+            });
+            own.0.store(pack(stolen.clone()), Release);
+        }
+        Some(Claimed { index, emptied_span: stolen.is_empty() })
+    }
+
+    /// Takes every index that has not started, in order.
+    pub(super) fn drain(&self, ledger: &Ledger) -> impl Iterator<Item = usize> + Clone + use<> {
+        let take = |span: &Span| unpack(span.0.swap(0, AcqRel));
+        let common = take(&self.common);
+        let mut others: Vec<_> = ledger.spans.iter().map(|span| take(span)).collect();
+        others.sort_by_key(|range| range.start);
+        common.chain(others.into_iter().flatten()).map(|index| index as usize)
+    }
+}

@@ -1,0 +1,67 @@
+//! Cancelling a task without holding its handle.
+
+use core::fmt;
+use core::task::Poll;
+
+use super::watcher::{Lead, Need};
+use super::{Body, Handle, Kind, Listener, Outcome, Start, TaskRef, Until, create};
+
+/// A cloneable way to cancel a task, and to wait for its body to exit.
+#[derive(Clone)]
+pub struct Canceller(TaskRef);
+
+impl Canceller {
+    pub(crate) fn new(task: TaskRef) -> Self {
+        Self(task)
+    }
+
+    /// The same as [`Handle::cancel`].
+    pub fn cancel(&self) -> bool {
+        self.0.cancel()
+    }
+
+    /// Settles once the task's body has returned or will never run, and has been dropped.
+    ///
+    /// A cancelled handle settles at once, while its body may still be running. This waits for the body.
+    pub fn exited(&self) -> Handle<()> {
+        self.0.observe(Until::Exited)
+    }
+}
+
+impl fmt::Debug for Canceller {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Canceller").field("done", &self.0.is_done()).finish_non_exhaustive()
+    }
+}
+
+impl TaskRef {
+    /// A handle that settles once the condition holds. Cancelling or dropping it leaves this task alone.
+    pub(crate) fn observe(&self, until: Until) -> Handle<()> {
+        let observer = Observer { observed: self.clone(), until, listener: None };
+        let (stage, ticket) = create(observer, Start::at(self.home().as_deref().cloned()));
+        stage.0.wake();
+        ticket.into()
+    }
+}
+
+struct Observer {
+    observed: TaskRef,
+    until: Until,
+    listener: Option<Listener>,
+}
+
+impl Body for Observer {
+    type Output = ();
+    const KIND: Kind = Kind::Observer;
+
+    fn step(&mut self, task: &TaskRef) -> Poll<Outcome<()>> {
+        if self.until.holds(self.observed.state()) {
+            return Poll::Ready(Ok(()));
+        }
+        self.listener.get_or_insert_with(|| self.observed.listen(self.until, task.clone().into_waker()));
+        if task.state().is_watched() {
+            task.reveal(&Lead::Task(self.observed.clone()), Need::Certain);
+        }
+        Poll::Pending
+    }
+}

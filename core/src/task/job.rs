@@ -1,0 +1,193 @@
+//! A task on its way to an executor.
+
+use core::fmt;
+use core::task::Poll;
+
+use super::watcher::Lead;
+use super::{
+    BatchRef, Body, Call, Handle, Home, Kind, Outcome, Plain, Refused, Runner, Seat, Start, TaskRef, Ticket,
+    Typed, create,
+};
+use crate::error::{RejectReason, Rejected, TaskError};
+
+/// A task that has not run yet, whatever its type. Dropping it cancels its handle.
+#[doc(alias = "Runnable")]
+#[must_use = "dropping a job cancels it"]
+pub struct Job(Option<TaskRef>);
+
+impl Job {
+    /// A job that calls `closure`, with no handle.
+    pub fn new(closure: impl FnOnce() + Send + 'static) -> Self {
+        Self::of(create(Call::<_, Plain>::new(closure), Start::at(None)).0.0)
+    }
+
+    pub(crate) fn of(task: TaskRef) -> Self {
+        Self(Some(task))
+    }
+
+    pub(crate) fn into_task(mut self) -> TaskRef {
+        self.0.take().expect("a job has its task until it is consumed")
+    }
+
+    /// Runs the task on this thread, unless it was cancelled, and settles its handle. A panic is contained.
+    pub fn run(self) {
+        self.into_task().run_loose(&Runner::default());
+    }
+
+    /// Drops the task, and settles its handle as rejected.
+    pub fn reject(self, reason: RejectReason) {
+        self.into_task().abort(reason.into(), true);
+    }
+
+    /// Offers the job to a host of this crate.
+    pub(crate) fn submit_to(self, home: &Home) -> Result<(), Rejected<Self>> {
+        let task = self.into_task();
+        if task.home().is_none_or(|own| own.is(&**home) && !task.state().is_hosted()) {
+            return home.admit(home, Work::Task(&task)).map_err(|refused| refused.into_rejected(task));
+        }
+        // A task has one home for life, so one from another host travels inside a task of this one.
+        let (carrier, _) = create(Carrier(Some(Self::of(task.clone()))), Start::at(None));
+        let Err(refused) = home.admit(home, Work::Task(&carrier.0)) else {
+            task.set_carrier(carrier.0);
+            return Ok(());
+        };
+        let job = carrier.reclaim().and_then(|carrier| carrier.0);
+        job.map_or(Ok(()), |job| Err(Rejected::because(refused.refusal, job)))
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        if let Some(task) = &self.0 {
+            task.cancel();
+        }
+    }
+}
+
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Job").finish_non_exhaustive()
+    }
+}
+
+struct Carrier(Option<Job>);
+
+impl Body for Carrier {
+    type Output = ();
+    const KIND: Kind = Kind::Call;
+
+    fn step(&mut self, _: &TaskRef) -> Poll<Outcome<()>> {
+        if let Some(job) = self.0.take() {
+            Runner::with_nested(|runner| job.into_task().run_loose(runner));
+        }
+        Poll::Ready(Ok(()))
+    }
+
+    fn abort(&mut self, _: &TaskRef, error: &TaskError) {
+        if let Some(job) = self.0.take_if(|_| *error != TaskError::Cancelled) {
+            job.into_task().abort(error.clone(), true);
+        }
+    }
+}
+
+/// What a host is asked to admit.
+#[derive(Clone, Copy)]
+pub(crate) enum Work<'a> {
+    Task(&'a TaskRef),
+    Batch(&'a BatchRef),
+}
+
+impl<'a> Work<'a> {
+    /// How many tasks it stands for.
+    pub(crate) fn len(self) -> usize {
+        match self {
+            Self::Task(_) => 1,
+            Self::Batch(batch) => batch.len(),
+        }
+    }
+
+    pub(crate) fn task(self) -> &'a TaskRef {
+        match self {
+            Self::Task(task) => task,
+            Self::Batch(batch) => batch.task(),
+        }
+    }
+
+    /// Records that `home` gives it a place. Fails if it has been cancelled.
+    pub(crate) fn take_place(self, home: &Home) -> bool {
+        self.task().adopt(home);
+        match self {
+            Self::Task(task) => task.take_seat(Seat::Place),
+            Self::Batch(batch) => batch.take_place(),
+        }
+    }
+
+    /// Undoes `take_place` without telling the host, unless the work has started or ended.
+    pub(crate) fn give_place_back(self) -> bool {
+        match self {
+            Self::Task(task) => task.give_place_back(),
+            Self::Batch(batch) => batch.give_place_back(),
+        }
+    }
+
+    /// Runs it on this thread.
+    pub(crate) fn run_here(self, runner: &Runner<'_>) {
+        match self {
+            Self::Task(task) => task.clone().run_loose(runner),
+            Self::Batch(batch) => batch.work(runner),
+        }
+    }
+
+    /// Gives it to a foreign executor, one job at a time. A refusal midway fails a whole batch.
+    pub(crate) fn hand_over(self, execute: impl Fn(Job) -> Result<(), Rejected<Job>>) -> Result<(), Refused> {
+        match self {
+            Self::Task(task) => Ok(execute(Job::of(task.clone()))?),
+            Self::Batch(batch) => {
+                let mut jobs = batch.split().into_iter();
+                jobs.try_for_each(execute).map_err(|rejected| {
+                    batch.task().abort(rejected.reason().into(), false);
+                    rejected.into()
+                })
+            }
+        }
+    }
+
+    pub(crate) fn to_owned(self) -> Lead {
+        match self {
+            Self::Task(task) => Lead::Task(task.clone()),
+            Self::Batch(batch) => Lead::Batch(batch.clone()),
+        }
+    }
+}
+
+impl Lead {
+    /// Ends work that has left its queue and will not run.
+    pub(crate) fn evict(&self, error: TaskError, quietly: bool) {
+        match self {
+            Self::Task(task) => _ = task.abort(error, quietly),
+            Self::Batch(batch) => batch.evict(error, quietly),
+        }
+    }
+
+    pub(crate) fn as_work(&self) -> Work<'_> {
+        match self {
+            Self::Task(task) => Work::Task(task),
+            Self::Batch(batch) => Work::Batch(batch),
+        }
+    }
+}
+
+impl<B: Body> Typed<B> {
+    /// The task's handle, or its body again if it was refused.
+    pub(crate) fn or_reclaim(
+        self,
+        ticket: Ticket<B::Output>,
+        verdict: Result<(), Refused>,
+    ) -> Result<Handle<B::Output>, Rejected<B>> {
+        match verdict.err().and_then(|refused| Some((self.reclaim()?, refused))) {
+            Some((body, refused)) => Err(Rejected::because(refused.refusal, body)),
+            // An executor that refuses a task after running or dropping it has settled the handle.
+            None => Ok(ticket.into()),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Blocking until a task is done.
+
+use core::time::Duration;
+
+use super::watcher::{self, Lead, Need, Stake, Watcher};
+use super::{Frame, NEVER, TaskRef, Until, after, trampoline};
+use crate::error::TaskError;
+use crate::platform;
+use crate::sync::Patience;
+
+/// Sleeps until `ready` or `deadline`, and returns whether it is ready. The caller has arranged a wake-up.
+pub(crate) fn park_until(deadline: u64, ready: impl Fn() -> bool) -> bool {
+    while !ready() {
+        match deadline {
+            NEVER => platform::park(None),
+            _ => match deadline.checked_sub(platform::now()) {
+                Some(left @ 1..) => platform::park(Some(Duration::from_nanos(left))),
+                _ => return false,
+            },
+        }
+    }
+    true
+}
+
+impl TaskRef {
+    /// Blocks until the task is done. A worker that waits without a limit runs what it is waiting for.
+    pub(crate) fn wait(&self, limit: Option<Duration>) -> Result<(), TaskError> {
+        trampoline::flush();
+        if self.is_done() {
+            return Ok(());
+        }
+        if limit == Some(Duration::ZERO) {
+            return Err(TaskError::TimedOut);
+        }
+        if limit.is_none() && Frame::current(|frame| frame.is_some()) {
+            return self.wait_inside_task();
+        }
+        if !platform::can_block() {
+            return Err(TaskError::WouldBlock);
+        }
+        let deadline = limit.map_or(NEVER, |limit| after(platform::now(), limit));
+        if Patience::spin_on_this_thread(|| self.is_done()) {
+            return Ok(());
+        }
+        self.nudge();
+        let _listener = self.listen(Until::Done, platform::thread_waker());
+        park_until(deadline, || self.is_done()).then_some(()).ok_or(TaskError::TimedOut)
+    }
+
+    fn nudge(&self) {
+        self.home().iter().flat_map(|home| home.ancestry()).for_each(|home| home.nudge());
+    }
+
+    /// What waiting for this task amounts to for the pool that this thread works for.
+    pub(crate) fn stake(&self) -> Stake {
+        let on_own_pool = |frame: Option<&Frame<'_>>| {
+            let (_, pool) = frame?.worker()?;
+            Some(self.home()?.ancestry().any(|home| home.is(&**pool)))
+        };
+        let ends_by_time = self.due().is_some();
+        if !ends_by_time && Frame::current(on_own_pool) == Some(true) {
+            Stake::OnPool
+        } else {
+            Stake::Elsewhere
+        }
+    }
+
+    fn wait_inside_task(&self) -> Result<(), TaskError> {
+        watcher::help(self);
+        if self.is_done() {
+            return Ok(());
+        }
+        let watcher = Watcher::new();
+        let _listener = self.listen(Until::Done, watcher.clone().into());
+        watcher.tell(Lead::Task(self.clone()), Need::Certain);
+        watcher.wait(self.stake(), || self.is_done())
+    }
+}

@@ -1,0 +1,215 @@
+//! Who waits for a task. Most tasks have at most their handle's waker; everything else goes in a box.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::mem;
+use core::task::Waker;
+
+use slab::Slab;
+
+use super::TaskRef;
+use super::context::Context;
+use super::run::for_each_surely;
+use super::state::{self, Snapshot};
+use super::watcher::{Lead, Need, Watcher};
+use crate::sync::{Arc, Weak};
+
+pub(super) enum Waiters {
+    Handle(Waker),
+    Rare(Option<Box<Rare>>),
+}
+
+#[derive(Default)]
+pub(super) struct Rare {
+    handle: Option<Waker>,
+    /// Each entry stays until its [`Listener`] is dropped.
+    listeners: Slab<(Until, Option<Waker>)>,
+    watchers: Vec<(Weak<Watcher>, Need)>,
+    context: Option<Context>,
+    /// The task of another host that was last asked to run this one.
+    carrier: Option<TaskRef>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Until {
+    Done,
+    Exited,
+}
+
+impl Until {
+    pub(crate) fn holds(self, state: Snapshot) -> bool {
+        if self == Self::Done { state.is_done() } else { state.has_exited() }
+    }
+}
+
+impl Waiters {
+    #[inline]
+    pub(super) fn new(context: Option<Context>) -> Self {
+        Self::Rare(context.map(|context| Box::new(Rare { context: Some(context), ..Rare::default() })))
+    }
+
+    #[inline]
+    fn replace_handle(&mut self, waker: Option<Waker>) -> Option<Waker> {
+        if let Self::Rare(Some(rare)) = self {
+            return mem::replace(&mut rare.handle, waker);
+        }
+        match mem::replace(self, waker.map_or(Self::Rare(None), Self::Handle)) {
+            Self::Handle(old) => Some(old),
+            Self::Rare(_) => None,
+        }
+    }
+
+    fn rare(&mut self) -> &mut Rare {
+        if !matches!(self, Self::Rare(Some(_))) {
+            let handle = self.replace_handle(None);
+            *self = Self::Rare(Some(Box::new(Rare { handle, ..Rare::default() })));
+        }
+        let Self::Rare(Some(rare)) = self else { unreachable!() };
+        rare
+    }
+}
+
+// A waiter stores its waker and then sets WAITERS; a finisher sets DONE and then takes the wakers. Both write
+// the state word, so either the waiter sees DONE or the finisher sees WAITERS.
+impl TaskRef {
+    /// Sets the waker of the task's handle. If the task is done, it comes back unless it has been woken.
+    #[inline]
+    pub(super) fn set_waker(&self, waker: Waker) -> Result<(), Option<Waker>> {
+        let old = self.header().waiters.lock().replace_handle(Some(waker));
+        let done = self.header().state.mark(state::WAITERS).is_done();
+        drop(old);
+        if done { Err(self.header().waiters.lock().replace_handle(None)) } else { Ok(()) }
+    }
+
+    /// Has `waker` woken when the task settles, which may be at once. Only the holder of its handle may.
+    #[inline]
+    pub(crate) fn wake_when_done(&self, waker: Waker) {
+        if let Err(Some(waker)) = self.set_waker(waker) {
+            waker.wake();
+        }
+    }
+
+    pub(super) fn forget_waker(&self) {
+        let old = self.header().waiters.lock().replace_handle(None);
+        self.shield(|| drop(old));
+    }
+
+    /// Wakes `waker` once the condition holds, which may be at once.
+    pub(crate) fn listen(&self, until: Until, waker: Waker) -> Listener {
+        let key = self.header().waiters.lock().rare().listeners.insert((until, Some(waker)));
+        if until.holds(self.header().state.mark(state::WAITERS)) {
+            let waker = self.header().waiters.lock().rare().listeners[key].1.take();
+            self.shield(|| waker.into_iter().for_each(Waker::wake));
+        }
+        Listener { task: self.clone(), key }
+    }
+
+    /// Wakes those who wait for DONE, and for EXITED too if `exited`.
+    #[inline]
+    pub(super) fn notify(&self, exited: bool) {
+        let mut waiters = self.header().waiters.lock();
+        if matches!(*waiters, Waiters::Rare(Some(_))) {
+            drop(waiters);
+            return self.notify_rare(exited);
+        }
+        // A batch can exit just before it is done.
+        let waker = if self.is_done() { waiters.replace_handle(None) } else { None };
+        drop(waiters);
+        if let Some(waker) = waker {
+            self.shield(|| waker.wake());
+        }
+    }
+
+    fn notify_rare(&self, exited: bool) {
+        let done = self.is_done();
+        let mut waiters = self.header().waiters.lock();
+        let rare = waiters.rare();
+        let due = |until| if until == Until::Done { done } else { exited };
+        let listeners = rare.listeners.iter_mut().filter(|(_, (until, _))| due(*until));
+        let mut wakers: Vec<_> = listeners.filter_map(|(_, (_, waker))| waker.take()).collect();
+        wakers.extend(rare.handle.take_if(|_| done));
+        let context = rare.context.take_if(|_| exited);
+        let carrier = rare.carrier.take();
+        drop(waiters);
+        // So that a cancelled task gives up its place there too.
+        let _ = carrier.map(|carrier| carrier.doom(false));
+        for_each_surely(wakers, |waker| self.shield(|| waker.wake()));
+        self.shield(|| drop(context));
+    }
+
+    #[inline]
+    pub(crate) fn context(&self) -> Option<Context> {
+        self.state().has_context().then(|| self.header().waiters.lock().rare().context.clone())?
+    }
+
+    pub(super) fn set_carrier(&self, carrier: TaskRef) {
+        let old = self.header().waiters.lock().rare().carrier.replace(carrier);
+        drop(old);
+        let before = self.header().state.mark(state::WAITERS);
+        if before.is_done() {
+            self.notify(false);
+        }
+        self.tell_watchers_if(before);
+    }
+
+    pub(super) fn carrier(&self) -> Option<TaskRef> {
+        self.header().waiters.lock().rare().carrier.clone()
+    }
+
+    /// Has `watcher` told when the task is queued, and what it waits for. Returns whether that is news.
+    pub(super) fn watch(&self, watcher: &Arc<Watcher>, need: Need) -> bool {
+        let mut waiters = self.header().waiters.lock();
+        let watchers = &mut waiters.rare().watchers;
+        watchers.retain(|(watcher, _)| watcher.strong_count() > 0);
+        let known =
+            watchers.iter().any(|(other, had)| other.as_ptr() == Arc::as_ptr(watcher) && *had <= need);
+        if !known {
+            watchers.push((Arc::downgrade(watcher), need));
+        }
+        drop(waiters);
+        self.header().state.mark(state::WATCHED);
+        !known
+    }
+
+    /// The workers that wait for this task, each with how it needs it.
+    pub(crate) fn watchers(&self) -> Vec<(Arc<Watcher>, Need)> {
+        if !self.state().is_watched() {
+            return Vec::new();
+        }
+        let mut waiters = self.header().waiters.lock();
+        waiters
+            .rare()
+            .watchers
+            .iter()
+            .filter_map(|(watcher, need)| Some((watcher.upgrade()?, *need)))
+            .collect()
+    }
+
+    /// Tells the workers that wait for this task about something that it waits for.
+    #[cold]
+    pub(crate) fn reveal(&self, lead: &Lead, need: Need) {
+        for (watcher, own) in self.watchers() {
+            watcher.tell(lead.clone(), need.max(own));
+        }
+    }
+
+    #[inline]
+    pub(super) fn tell_watchers_if(&self, before: Snapshot) {
+        if before.is_watched() {
+            self.reveal(&Lead::Task(self.clone()), Need::Certain);
+        }
+    }
+}
+
+/// A waker's place on a task. Dropping it gives the place up.
+pub(crate) struct Listener {
+    task: TaskRef,
+    key: usize,
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        let entry = self.task.header().waiters.lock().rare().listeners.remove(self.key);
+        drop(entry);
+    }
+}

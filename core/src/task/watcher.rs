@@ -1,0 +1,197 @@
+//! How a task waits without hanging its pool: it follows what it waits for, and runs what is still queued.
+//!
+//! The wait starts from one task. Asked to take an extra step, a stage or a future reveals the handles that it
+//! is waiting for, and so on upstream. Each task met is watched, so that the worker hears when it is queued
+//! later. The worker runs those, and nothing else.
+
+use alloc::collections::VecDeque;
+use alloc::task::Wake;
+use alloc::vec::Vec;
+use core::task::Waker;
+
+use super::{BatchRef, Frame, Home, Kind, Runner, TaskRef, Why, trampoline};
+use crate::error::TaskError;
+use crate::platform;
+use crate::sync::{Arc, AtomicBool, Lock, Patience, SeqCst};
+
+/// Work that a wait depends on.
+#[derive(Clone)]
+pub(crate) enum Lead {
+    Task(TaskRef),
+    Batch(BatchRef),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Need {
+    /// The wait cannot end without it.
+    Certain,
+    /// It is one runner in a race. It may take far longer than the winner, so it is run only as a last resort.
+    Possible,
+}
+
+/// A blocked thread, as the tasks that it waits for and its pool see it.
+pub(crate) struct Watcher {
+    news: Lock<VecDeque<(Lead, Need)>>,
+    woken: AtomicBool,
+    thread: Waker,
+}
+
+impl Wake for Watcher {
+    fn wake(self: Arc<Self>) {
+        self.rouse();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        self.rouse();
+    }
+}
+
+/// What a wait amounts to for the waiting worker's own pool.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stake {
+    /// It ends whatever the other workers do.
+    Elsewhere,
+    /// It ends only if another worker gets on.
+    OnPool,
+    /// The same, and it is given up if none can.
+    ForRoom,
+}
+
+impl Watcher {
+    /// A watcher for the calling thread.
+    pub(crate) fn new() -> Arc<Self> {
+        let thread = platform::thread_waker();
+        Arc::new(Self { news: Lock::default(), woken: AtomicBool::new(false), thread })
+    }
+
+    pub(crate) fn is_for_this_thread(&self) -> bool {
+        self.thread.will_wake(&platform::thread_waker())
+    }
+
+    pub(crate) fn rouse(&self) {
+        self.woken.store(true, SeqCst);
+        self.thread.wake_by_ref();
+    }
+
+    pub(crate) fn is_woken(&self) -> bool {
+        self.woken.load(SeqCst)
+    }
+
+    pub(crate) fn tell(&self, lead: Lead, need: Need) {
+        self.news.lock().push_back((lead, need));
+        self.rouse();
+    }
+
+    /// Blocks until `ready`, which the caller has arranged to be followed by a wake-up of this watcher.
+    pub(crate) fn wait(
+        self: &Arc<Self>,
+        stake: Stake,
+        mut ready: impl FnMut() -> bool,
+    ) -> Result<(), TaskError> {
+        Frame::current(|frame| {
+            let pool = frame.and_then(Frame::worker).map(|(_, home)| home);
+            let mut resorts = Vec::new();
+            let mut may_spin = true;
+            loop {
+                self.woken.swap(false, SeqCst);
+                trampoline::flush();
+                if ready() {
+                    return Ok(());
+                }
+                let news = self.news.lock().pop_front();
+                if let Some((lead, need)) = news {
+                    if !self.follow(frame, &lead, need)? {
+                        resorts.push(lead);
+                    }
+                    continue;
+                }
+                if !platform::can_block() && resorts.is_empty() {
+                    return Err(TaskError::WouldBlock);
+                }
+                if core::mem::take(&mut may_spin) && Patience::spin_on_this_thread(|| self.is_woken()) {
+                    continue;
+                }
+                let stalls = stake != Stake::Elsewhere || !resorts.is_empty();
+                if self.sleep(pool.filter(|_| stalls), stake == Stake::ForRoom || !resorts.is_empty()) {
+                    continue;
+                }
+                if resorts.is_empty() {
+                    return if ready() { Ok(()) } else { Err(TaskError::Deadlock) };
+                }
+                self.follow(frame, &resorts.remove(0), Need::Certain)?;
+            }
+        })
+    }
+
+    /// Sleeps until woken. Returns `false` instead if it is time for the last resort.
+    fn sleep(self: &Arc<Self>, pool: Option<&Home>, has_resort: bool) -> bool {
+        if !platform::can_block() || pool.is_some_and(|pool| pool.stall(self, has_resort)) {
+            return self.is_woken();
+        }
+        while !self.is_woken() {
+            platform::park(None);
+        }
+        pool.inspect(|pool| pool.unstall(self));
+        true
+    }
+
+    /// Does what can be done about `lead`. Returns `false` if that is left as a last resort.
+    fn follow(
+        self: &Arc<Self>,
+        frame: Option<&Frame<'_>>,
+        lead: &Lead,
+        need: Need,
+    ) -> Result<bool, TaskError> {
+        let task = lead.as_work().task();
+        if task.is_done() {
+            return Ok(true);
+        }
+        if let Lead::Task(task) = lead {
+            if task.kind() != Kind::Promise && task.watch(self, need) && task.kind().can_be_asked() {
+                task.wake_by_ref();
+            }
+            task.carrier().into_iter().for_each(|carrier| self.tell(Lead::Task(carrier), need));
+        }
+        let state = task.state();
+        let (seated, needs_host) = match lead {
+            Lead::Task(_) => (state.seat().is_some(), state.is_hosted()),
+            Lead::Batch(batch) => (batch.is_placed(), batch.is_placed()),
+        };
+        let home = task.home();
+        let beneath_us = frame.iter().flat_map(|frame| frame.outwards()).any(|frame| {
+            frame.task.is_some_and(|own| own.is(task))
+                || frame.runner.home.is_some_and(|own| own.ends_with(task))
+        });
+        let behind_us = home.iter().flat_map(|home| home.ancestry()).any(|host| {
+            (needs_host && host.is_serial() || task.due().is_some() && host.is_simulated())
+                && Frame::is_inside(&**host)
+        });
+        if beneath_us || behind_us {
+            return if need == Need::Certain { Err(TaskError::Deadlock) } else { Ok(false) };
+        }
+        let Some(home) = home.filter(|_| seated) else { return Ok(true) };
+        match frame.and_then(Frame::worker).filter(|(_, pool)| pool.is(&**home)) {
+            Some(_) if need == Need::Possible => return Ok(false),
+            Some((runner, _)) => match lead {
+                Lead::Task(task) => help(task),
+                Lead::Batch(batch) => batch.work(&Runner { surplus: None, ..*runner }),
+            },
+            None => home.turn().into_iter().for_each(|turn| self.tell(Lead::Task(turn), need)),
+        }
+        Ok(true)
+    }
+}
+
+/// Runs `task` here if it is queued in the pool that this thread works for, and may be taken out of turn.
+pub(super) fn help(task: &TaskRef) {
+    Frame::current(|frame| {
+        let Some((runner, pool)) = frame.and_then(Frame::worker) else { return };
+        if task.home().is_some_and(|home| home.is(&**pool))
+            && !pool.is_serial()
+            && let Some((claim, seat)) = task.clone().claim_seated()
+        {
+            pool.release(Some(seat), 0, Why::Cancelled);
+            claim.run(runner);
+        }
+    });
+}

@@ -1,0 +1,10 @@
+//! Time: the alarms that real and virtual clocks share, the driver of the real one, and periodic series.
+
+mod alarms;
+mod driver;
+mod periodic;
+
+pub(crate) use alarms::Alarms;
+pub(crate) use driver::SystemClock;
+pub(crate) use periodic::Series;
+pub use periodic::{MissedRuns, OnFailure, Periodic, RunResult};
