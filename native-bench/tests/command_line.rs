@@ -10,7 +10,7 @@ use serde_json::Value;
 fn bench(folder: &Path, arguments: &str) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_workcrew-bench"));
     command.args(arguments.split(' ')).current_dir(folder).env("JAVA_HOME", folder);
-    command.env_remove("WORKCREW_BENCH_WASM").output().unwrap()
+    command.env_remove("WORKCREW_BENCH_SITE").output().unwrap()
 }
 
 fn printed(folder: &Path, arguments: &str) -> String {

@@ -1,5 +1,6 @@
 //! `cargo xtask`: every command sets up the tools that it needs.
 
+mod bench;
 mod install;
 mod shell;
 mod site;
@@ -24,6 +25,7 @@ const TASKS: &[Task] = &[
     Task { name: "play", arguments: "[--port N] [--no-open]", about: "Build the playground and serve it", run: site::play },
     Task { name: "build", arguments: "", about: "Write the playground to dist/ as a static site", run: site::build },
     Task { name: "test", arguments: "[--list] [STEP...]", about: "Run every check, or the named steps", run: steps::test },
+    Task { name: "bench", arguments: "[ARGS...]", about: "Run the benchmark with a JDK; `bench browser` runs it in Chromium", run: bench::task },
     Task { name: "wasm", arguments: "[--unwind|--plain] [--firefox] ARGS...", about: "Run cargo for threaded WebAssembly", run: wasm::cargo_task },
     Task { name: "exec", arguments: "PROGRAM [ARGS...]", about: "Run trunk, say, with the threaded WebAssembly tools", run: wasm::exec_task },
 ];

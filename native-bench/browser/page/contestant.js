@@ -1,8 +1,8 @@
-// A contestant's side of the harness's protocol, for the contestant that the page's address names.
+// The contestants, as the page sees them.
 
 /** @typedef {() => Promise<bigint | number>} Round Does the work once and gives its answer. */
 
-const WASM_MODULE = "/wasm/workcrew_bench_browser.js";
+const WASM_MODULE = "/workcrew_bench_browser.js";
 
 /**
  * @param {string} name
@@ -32,28 +32,15 @@ function enterWorkerpool({ tasks, workers }) {
 }
 
 /**
- * Sends a reply, and waits for the next request.
- * @param {string} reply
+ * Sets up a contestant, and gives a function that times one round and words the reply to the harness.
+ * @param {string} name
+ * @param {string} benchmarkCase As JSON.
  */
-async function exchange(reply) {
-  return (await fetch("/", { method: "POST", body: reply })).text();
-}
-
-try {
-  const query = new URLSearchParams(location.search);
-  const [name, benchmarkCase] = [query.get("contestant") ?? "", query.get("case") ?? ""];
+export async function enter(name, benchmarkCase) {
   const round = name === "workerpool" ? enterWorkerpool(JSON.parse(benchmarkCase)) : await enterRust(name, benchmarkCase);
-  for (let reply = ""; ; ) {
-    if ((await exchange(reply)) === "reset") {
-      reply = "ready";
-    } else {
-      const start = performance.now();
-      const answer = await round();
-      reply = `${Math.round((performance.now() - start) * 1e6)} ${answer} 0`;
-    }
-  }
-} catch (error) {
-  await exchange(String(error).replaceAll("\n", " "));
+  return async () => {
+    const start = performance.now();
+    const answer = await round();
+    return `${Math.round((performance.now() - start) * 1e6)} ${answer} 0`;
+  };
 }
-
-export {};

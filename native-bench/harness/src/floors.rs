@@ -32,7 +32,7 @@ pub fn measure() -> Vec<Floor> {
     let mut floors = vec![
         floor("One locked instruction, uncontended", &|| each(200_000, || counter.fetch_add(1, AcqRel))),
         floor("Reading the clock", &|| each(100_000, Instant::now)),
-        floor("Allocating and freeing 64 bytes on one thread", &|| each(200_000, || Box::new([0u8; 64]))),
+        floor("Allocating and freeing 64 bytes on one thread", &|| each(200_000, || Box::new([1u8; 64]))),
         floor("Fibonacci on one core with no pool, per join", &|| {
             each(1, || serial_fib(black_box(28))) / fib_joins(28) as f64
         }),

@@ -73,6 +73,7 @@ fn measuring_arguments(mut arguments: impl Iterator<Item = String>) -> Vec<Strin
         match argument.split_once('=').map_or((argument.as_str(), false), |(name, _)| (name, true)) {
             ("--json" | "--chart", false) => drop(arguments.next()),
             ("--json" | "--chart" | "--publish", _) => {}
+            _ if argument.contains(['*', ' ']) => kept.push(format!("'{argument}'")),
             _ => kept.push(argument),
         }
     }

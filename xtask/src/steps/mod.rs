@@ -18,6 +18,7 @@ const STEPS: &[Step] = &[
     ("javascript", "eslint and tsc", javascript::check),
     ("clippy", "clippy on the host, warnings denied", rust::clippy),
     ("native", "cargo test", rust::test),
+    ("bench", "the answers of the benchmark's JDK and browser contestants", crate::bench::check),
 ];
 
 pub fn test(mut arguments: Arguments) -> Result<()> {
