@@ -40,6 +40,8 @@ impl<T> Handle<T> {
     /// The outcome, or else a wake-up for `stage` when there is one.
     #[inline]
     pub(super) fn poll_for(&mut self, stage: &TaskRef) -> Poll<Outcome<T>> {
+        // A chain that began with no executor belongs to the first that it meets, whose `on_error` hears of it.
+        self.task().home().inspect(|home| _ = stage.adopt(home));
         if !self.is_done() {
             self.reveal_to(stage);
             self.task().wake_when_done(stage.clone().into_waker());
@@ -95,11 +97,14 @@ impl<T: Send + 'static> Handle<T> {
         transform: impl FnOnce(T) -> U + Send + 'static,
     ) -> Handle<U> {
         let home = host_of(executor);
-        self.and_then(move |value| {
+        let fallback = self.task().home().is_none().then(|| home.clone());
+        let stage = self.and_then(move |value| {
             let (task, ticket) = create(Call::<_, Plain>::new(move || transform(value)), Start::at(None));
             let verdict = home.admit(&home, Work::Task(&task.0));
             task.or_reclaim(ticket, verdict)
-        })
+        });
+        fallback.inspect(|home| _ = stage.task().adopt(home));
+        stage
     }
 
     /// Starts more work with the value, and takes on that work's outcome.
