@@ -7,7 +7,7 @@ use core::task::Poll;
 use super::cell::Held;
 use super::frame::Frame;
 use super::state::{self, Suspended};
-use super::{Body, Home, Kind, Outcome, TaskRef};
+use super::{Body, Home, Kind, Outcome, TaskRef, Why};
 use crate::error::TaskError;
 use crate::platform::{self, contain, on_trap};
 use crate::sync::{AtomicBool, AtomicU64, Relaxed, Release};
@@ -156,6 +156,10 @@ pub(super) fn run<B: Body>(mut held: Held<B>, runner: &Runner<'_>) {
             Suspended::Ended => {
                 held.task().cut_short();
                 runner.count(1);
+                // A job that is run by hand has no worker to count it.
+                if runner.completed.is_none() && held.task().state().is_hosted() {
+                    held.task().home().inspect(|home| home.release(None, 1, Why::Cancelled));
+                }
                 return abort(held, TaskError::Cancelled);
             }
         }
