@@ -14,6 +14,7 @@ pub(crate) use ext::{offer_batch, offer_task};
 pub(crate) use foreign::{Foreign, host_of, system_home};
 pub use scheduler::{ScheduledExecutorService, Scheduler, SchedulerExt};
 pub use service::ExecutorService;
+pub(crate) use service::close;
 
 use crate::error::Rejected;
 use crate::pool::Pool;

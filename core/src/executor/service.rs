@@ -38,9 +38,10 @@ pub trait ExecutorService: Executor {
     }
 
     /// Shuts down, and blocks until the executor has ended.
+    ///
+    /// If the calling task is cancelled meanwhile, it calls `shutdown_now`, drops the jobs and goes on waiting.
     fn close(&self) -> Result<(), TaskError> {
-        self.shutdown();
-        self.terminated().get()
+        close(self)
     }
 
     /// Shuts down in order, and by force if that takes longer than `grace`.
@@ -57,4 +58,17 @@ pub trait ExecutorService: Executor {
             Err(_) => service.shutdown_now(),
         })
     }
+}
+
+pub(crate) fn close(service: &(impl ExecutorService + ?Sized)) -> Result<(), TaskError> {
+    service.shutdown();
+    let end = service.terminated();
+    match end.task().wait(None) {
+        Err(TaskError::Cancelled) => {
+            drop(service.shutdown_now());
+            end.task().wait_regardless()?;
+        }
+        waited => waited?,
+    }
+    end.get()
 }

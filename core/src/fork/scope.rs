@@ -29,7 +29,8 @@ impl ThreadPool {
     /// Calls `body` with a [`Scope`], and blocks until every task submitted to that has exited.
     ///
     /// It waits for cancelled tasks too. If `body` panics, its tasks are cancelled and the panic goes on after the
-    /// wait. `shutdown_now` cancels the scope's waiting tasks instead of returning them.
+    /// wait. If the calling task is cancelled, so are the scope's, and it returns [`TaskError::Cancelled`].
+    /// `shutdown_now` cancels the scope's waiting tasks instead of returning them.
     pub fn scope<'env, R>(
         &self,
         body: impl for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> R,
@@ -41,10 +42,10 @@ impl ThreadPool {
         let scope = Scope { pool: self, tasks: Lock::default(), scope: PhantomData, env: PhantomData };
         let finish = || {
             let value = contain(|| body(&scope));
-            scope.wait_for_all(value.is_err());
-            value
+            let waited = scope.wait_for_all(value.is_err());
+            value.map(|value| waited.map(|()| value))
         };
-        Ok(on_trap(|_| scope.wait_after_trap(), finish).unwrap_or_else(|panic| resume_panic(panic)))
+        on_trap(|_| scope.wait_after_trap(), finish).unwrap_or_else(|panic| resume_panic(panic))
     }
 }
 
@@ -126,10 +127,12 @@ impl<'scope> Scope<'scope, '_> {
     }
 
     fn wait_after_trap(&self) {
-        on_trap(|_| self.wait_after_trap(), || self.wait_for_all(true));
+        on_trap(|_| self.wait_after_trap(), || _ = self.wait_for_all(true));
     }
 
-    fn wait_for_all(&self, cancel: bool) {
+    /// Returns only once every task has exited. It fails if the caller's cancellation cut them short.
+    fn wait_for_all(&self, cancel: bool) -> Result<(), TaskError> {
+        let mut waited = Ok(());
         // Tasks may submit more. Each stays on the list until it has exited, in case this wait traps.
         loop {
             let mut tasks = self.tasks.lock();
@@ -137,22 +140,31 @@ impl<'scope> Scope<'scope, '_> {
             let pending = tasks.clone();
             drop(tasks);
             if pending.is_empty() {
-                return;
+                return waited;
             }
-            pending.iter().filter(|_| cancel).for_each(|task| _ = task.cancel());
-            pending.iter().for_each(Self::wait_for);
+            if cancel || waited.is_err() {
+                pending.iter().for_each(|task| _ = task.cancel());
+                _ = pending.iter().try_for_each(|task| Self::wait_for(task, TaskRef::wait_regardless));
+            } else {
+                waited = pending.iter().try_for_each(|task| Self::wait_for(task, |exit| exit.wait(None)));
+            }
         }
     }
 
-    fn wait_for(task: &TaskRef) {
+    fn wait_for(task: &TaskRef, wait: fn(&TaskRef) -> Result<(), TaskError>) -> Result<(), TaskError> {
         let mut backoff = Backoff::default();
         while !task.state().has_exited() {
-            // A task that could only run after this wait is failed instead.
-            if let Err(error) = task.observe(Until::Exited).get() {
-                task.abort(error, false);
-                backoff.wait();
+            match wait(task.observe(Until::Exited).task()) {
+                Ok(()) => {}
+                Err(TaskError::Cancelled) => return Err(TaskError::Cancelled),
+                // A task that could only run after this wait is failed instead.
+                Err(error) => {
+                    task.abort(error, false);
+                    backoff.wait();
+                }
             }
         }
+        Ok(())
     }
 }
 

@@ -162,7 +162,7 @@ impl Team {
         while !is_done() {
             let mut stolen = None;
             // It has no last resort and may block, so the wait cannot fail.
-            let _ = watcher.wait(crate::task::Stake::OnPool, || {
+            let _ = watcher.wait_regardless(crate::task::Stake::OnPool, || {
                 if is_done() {
                     return true;
                 }

@@ -126,13 +126,13 @@ impl Pool {
         });
     }
 
-    /// Waits until the pool has ended and its threads are gone.
+    /// Waits until the pool has ended and its threads are gone. With no limit, cancellation does not end the wait.
     pub(super) fn await_end(&self, limit: Option<Duration>) -> Result<(), TaskError> {
         trampoline::flush();
         if Frame::is_inside(self) && !self.ended.0.is_done() && limit != Some(Duration::ZERO) {
             return Err(TaskError::Deadlock);
         }
-        self.ended.0.wait(limit)?;
+        limit.map_or_else(|| self.ended.0.wait_regardless(), |limit| self.ended.0.wait(Some(limit)))?;
         // A thread-local's destructor on a former worker would be waiting for its own thread.
         if !platform::with_local(|local| core::ptr::addr_eq(local.employer.get(), self)) {
             let last = self.queue.tail().last_to_leave.clone();

@@ -108,7 +108,12 @@ impl Pool {
         let _listener = work.task().listen(Until::Done, watcher.clone().into());
         let stake = if Frame::is_inside(self) { Stake::ForRoom } else { Stake::Elsewhere };
         let waited = watcher.wait(stake, || work.task().is_done() || self.is_wait_over(key, &mut None));
-        self.leave_lobby(key, (waited == Err(TaskError::Deadlock)).then_some(RejectReason::Deadlock))
+        let reason = waited.err().map(|error| match error {
+            TaskError::Deadlock => RejectReason::Deadlock,
+            // The submitter was cancelled, and waits no longer.
+            _ => RejectReason::QueueFull,
+        });
+        self.leave_lobby(key, reason)
     }
 
     pub(super) fn submit_when_room<F, T>(

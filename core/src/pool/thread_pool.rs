@@ -8,7 +8,7 @@ use super::engine::Pool;
 use super::settings::{Settings, Sizing};
 use super::{PoolState, Stats, ThreadPoolBuilder};
 use crate::error::{BuildError, Rejected, TaskError};
-use crate::executor::{Agenda, ExecutorService, Shortcut, builtin_scheduler};
+use crate::executor::{Agenda, ExecutorService, Shortcut, builtin_scheduler, close};
 use crate::platform;
 use crate::sync::Arc;
 use crate::task::{Closing, Handle, Home, Job, Until};
@@ -164,7 +164,7 @@ impl ExecutorService for ThreadPool {
     }
 
     fn close(&self) -> Result<(), TaskError> {
-        self.shutdown();
+        close(self)?;
         self.pool().await_end(None)
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A task counts as cancelled once its handle is, once the `invoke_any` it belongs to has a winner, and once its
 //! pool is stopped by `shutdown_now`. The flag never clears, and never reaches the worker's next task.
+//! It ends that task's sleeps, and its waits for handles, for room and for a pool's end.
 
 use alloc::string::String;
 use alloc::task::Wake;
@@ -22,7 +23,8 @@ fn signals<'a>(frame: Option<&'a Frame<'_>>) -> impl Iterator<Item = &'a TaskRef
     frame.and_then(|frame| frame.task).into_iter().chain(hosts.map(|home| home.roster().stop_signal()))
 }
 
-fn listen(waker: &Waker) -> Vec<Listener> {
+/// Wakes `waker` when the current task is cancelled, for as long as the result lives.
+pub(super) fn listen(waker: &Waker) -> Vec<Listener> {
     Frame::current(|frame| signals(frame).map(|signal| signal.listen(Until::Done, waker.clone())).collect())
 }
 

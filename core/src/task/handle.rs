@@ -7,7 +7,7 @@ use core::task::{Context, Poll};
 use core::time::Duration;
 
 use super::watcher::{Lead, Need};
-use super::{Canceller, Frame, Outcome, Promised, Start, TaskRef, Ticket, create};
+use super::{Canceller, Frame, Kind, Outcome, Promised, Start, TaskRef, Ticket, create};
 use crate::error::TaskError;
 use crate::sync::Relaxed;
 
@@ -51,14 +51,24 @@ impl<T> Handle<T> {
     ///
     /// A worker that waits for work of its own pool that has not started runs it itself. A wait that cannot end
     /// returns [`TaskError::Deadlock`], and one on a thread that must not block [`TaskError::WouldBlock`].
+    ///
+    /// If the waiting task is itself cancelled, this returns [`TaskError::Cancelled`]. The awaited work runs on,
+    /// unless it is an `invoke_all` or `invoke_any`.
     #[doc(alias = "join")]
     #[inline]
     pub fn get(mut self) -> Result<T, TaskError> {
         loop {
             match self.0.take() {
                 Some(outcome) => return outcome,
-                None => self.task().wait(None)?,
+                None => self.task().wait(None).inspect_err(|error| self.give_up(error))?,
             }
+        }
+    }
+
+    #[cold]
+    fn give_up(&self, error: &TaskError) {
+        if *error == TaskError::Cancelled && self.task().kind() == Kind::Batch {
+            self.cancel();
         }
     }
 
@@ -70,7 +80,7 @@ impl<T> Handle<T> {
 
     /// Blocks until the task settles, whatever its outcome, or returns [`TaskError::TimedOut`] after `limit`.
     ///
-    /// It leaves the task alone, and never runs anything.
+    /// It leaves the task alone, and never runs anything. Cancelling the waiting task ends it, as it ends `get`.
     pub fn wait_timeout(&self, limit: Duration) -> Result<(), TaskError> {
         self.task().wait(Some(limit))
     }

@@ -3,10 +3,10 @@
 use core::time::Duration;
 
 use super::watcher::{self, Lead, Need, Stake, Watcher};
-use super::{Frame, NEVER, TaskRef, Until, after, trampoline};
+use super::{Frame, NEVER, TaskRef, Until, after, current, trampoline};
 use crate::error::TaskError;
 use crate::platform;
-use crate::sync::Patience;
+use crate::sync::{Arc, Patience};
 
 /// Sleeps until `ready` or `deadline`, and returns whether it is ready. The caller has arranged a wake-up.
 pub(crate) fn park_until(deadline: u64, ready: impl Fn() -> bool) -> bool {
@@ -23,7 +23,8 @@ pub(crate) fn park_until(deadline: u64, ready: impl Fn() -> bool) -> bool {
 }
 
 impl TaskRef {
-    /// Blocks until the task is done. A worker that waits without a limit runs what it is waiting for.
+    /// Blocks until the task is done, or fails once the current task is cancelled. A worker that waits without
+    /// a limit runs what it is waiting for.
     pub(crate) fn wait(&self, limit: Option<Duration>) -> Result<(), TaskError> {
         trampoline::flush();
         if self.is_done() {
@@ -32,8 +33,11 @@ impl TaskRef {
         if limit == Some(Duration::ZERO) {
             return Err(TaskError::TimedOut);
         }
+        if current::is_cancelled() {
+            return Err(TaskError::Cancelled);
+        }
         if limit.is_none() && Frame::current(|frame| frame.is_some()) {
-            return self.wait_inside_task();
+            return self.wait_inside_task(|watcher| watcher.wait(self.stake(), || self.is_done()));
         }
         if !platform::can_block() {
             return Err(TaskError::WouldBlock);
@@ -43,8 +47,18 @@ impl TaskRef {
             return Ok(());
         }
         self.nudge();
-        let _listener = self.listen(Until::Done, platform::thread_waker());
-        park_until(deadline, || self.is_done()).then_some(()).ok_or(TaskError::TimedOut)
+        let waker = platform::thread_waker();
+        let _listeners = (current::listen(&waker), self.listen(Until::Done, waker));
+        match park_until(deadline, || self.is_done() || current::is_cancelled()) {
+            _ if self.is_done() => Ok(()),
+            true => Err(TaskError::Cancelled),
+            false => Err(TaskError::TimedOut),
+        }
+    }
+
+    /// Blocks until the task is done, even if the current task is cancelled.
+    pub(crate) fn wait_regardless(&self) -> Result<(), TaskError> {
+        self.wait_inside_task(|watcher| watcher.wait_regardless(self.stake(), || self.is_done()))
     }
 
     fn nudge(&self) {
@@ -65,7 +79,10 @@ impl TaskRef {
         }
     }
 
-    fn wait_inside_task(&self) -> Result<(), TaskError> {
+    fn wait_inside_task(
+        &self,
+        wait: impl FnOnce(&Arc<Watcher>) -> Result<(), TaskError>,
+    ) -> Result<(), TaskError> {
         watcher::help(self);
         if self.is_done() {
             return Ok(());
@@ -73,6 +90,6 @@ impl TaskRef {
         let watcher = Watcher::new();
         let _listener = self.listen(Until::Done, watcher.clone().into());
         watcher.tell(Lead::Task(self.clone()), Need::Certain);
-        watcher.wait(self.stake(), || self.is_done())
+        wait(&watcher)
     }
 }

@@ -9,7 +9,7 @@ use alloc::task::Wake;
 use alloc::vec::Vec;
 use core::task::Waker;
 
-use super::{BatchRef, Frame, Home, Kind, Runner, TaskRef, Why, trampoline};
+use super::{BatchRef, Frame, Home, Kind, Runner, TaskRef, Why, current, trampoline};
 use crate::error::TaskError;
 use crate::platform;
 use crate::sync::{Arc, AtomicBool, Lock, Patience, SeqCst};
@@ -82,8 +82,23 @@ impl Watcher {
         self.rouse();
     }
 
-    /// Blocks until `ready`, which the caller has arranged to be followed by a wake-up of this watcher.
+    /// Like `wait_regardless`, but gives up once the current task is cancelled.
     pub(crate) fn wait(
+        self: &Arc<Self>,
+        stake: Stake,
+        mut ready: impl FnMut() -> bool,
+    ) -> Result<(), TaskError> {
+        let _listeners = current::listen(&self.clone().into());
+        let mut is_ready = false;
+        self.wait_regardless(stake, || {
+            is_ready = ready();
+            is_ready || current::is_cancelled()
+        })?;
+        is_ready.then_some(()).ok_or(TaskError::Cancelled)
+    }
+
+    /// Blocks until `ready`, which the caller has arranged to be followed by a wake-up of this watcher.
+    pub(crate) fn wait_regardless(
         self: &Arc<Self>,
         stake: Stake,
         mut ready: impl FnMut() -> bool,
