@@ -1,12 +1,31 @@
 //! One test for each promised behaviour. The same tests run on OS threads and on Web Workers.
 
-use macro_rules_attribute::apply;
-use workcrew::platform::{self, Mode};
-use workcrew_tests::contract;
+mod admission;
+mod batches;
+mod context;
+mod endings;
+mod fork_join;
+mod futures;
+mod handles;
+mod hooks;
+mod lanes;
+mod lifecycle;
+#[cfg(not(target_arch = "wasm32"))]
+mod os_threads;
+mod own_pool;
+mod panics;
+mod progress;
+mod rejection;
+mod scope;
+mod settings;
+mod sizing;
+mod stages;
+mod support;
+mod thread_factory;
+mod timers;
+mod tour;
+mod traits;
+mod virtual_time;
 
-#[apply(contract)]
-fn the_platform_has_threads() {
-    let expected = if cfg!(target_arch = "wasm32") { Mode::Workers } else { Mode::Threads };
-    assert_eq!(platform::mode(), expected);
-    assert!(platform::parallelism() >= 1);
-}
+#[cfg(target_arch = "wasm32")]
+wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_dedicated_worker);

@@ -1,0 +1,274 @@
+//! Waiting for a task and cancelling it.
+
+use std::io;
+
+use crate::support::*;
+
+#[apply(contract)]
+fn the_first_outcome_sticks() {
+    let (pool, gate) = busy(workers(1));
+    let handles = [pool.submit(|| 7)?, pool.submit_fallible(fails)?, pool.submit(|| 8)?];
+    let handles = handles.map(|handle| handle.try_get().err().expect("the task has not run"));
+    assert!(handles[2].cancel());
+    gate.open();
+    pool.close()?;
+    assert!(handles.iter().all(|handle| handle.is_done() && !handle.cancel()));
+    assert_eq!(handles.each_ref().map(Handle::is_cancelled), [false, false, true]);
+    assert_eq!(
+        handles.map(|handle| handle.try_get().ok().unwrap()),
+        [Ok(7), Err(failed("no")), Err(CANCELLED)]
+    );
+}
+
+#[apply(contract)]
+fn a_cancel_that_races_the_task_agrees_with_the_outcome() {
+    let (pool, tokens, mut random) = (executors::fixed(2)?, Tokens::default(), fastrand::Rng::with_seed(5));
+    for _ in rounds(scaled(20_000)) {
+        let token = tokens.make();
+        let handle = pool.submit(move || token)?;
+        spin(random.u32(..100));
+        let cancelled = handle.cancel();
+        assert_eq!(handle.get().err(), cancelled.then_some(CANCELLED));
+    }
+    pool.close()?;
+    assert_eq!((at_rest(&pool).submitted, tokens.alive()), (scaled(20_000) as u64, 0));
+}
+
+#[apply(contract)]
+fn any_number_of_threads_may_read_a_shared_handle_repeatedly() {
+    for outcome in [Ok(7), Err(failed("no")), Err(CANCELLED)] {
+        let (promise, handle) = pending();
+        let (shared, expected) = (handle.share(), outcome.clone());
+        race(4, move |index| {
+            if index == 0 {
+                give_it_a_chance();
+                assert!(
+                    outcome.clone().map_or_else(|error| promise.fail(error), |value| promise.complete(value))
+                );
+            }
+            assert!((0..3).all(|_| shared.get() == expected));
+        });
+    }
+}
+
+#[apply(contract)]
+fn several_threads_may_wait_on_one_handle() {
+    let (promise, handle) = pending();
+    let handle = Arc::new(handle);
+    race(4, move |index| {
+        if index == 0 {
+            give_it_a_chance();
+            promise.complete(7);
+        }
+        assert_eq!(handle.wait_timeout(HOUR), Ok(()));
+    });
+}
+
+#[apply(contract)]
+fn cancelling_a_queued_task_drops_it_and_frees_its_place_at_once() {
+    let (pool, gate) = busy_with_places(1, WhenFull::Abort);
+    let (tokens, runs) = (Tokens::default(), Counter::default());
+    for _ in 0..1000 {
+        let (token, count) = (tokens.make(), runs.task());
+        let handle = pool.submit(move || (count(), token))?;
+        assert!(handle.cancel());
+        assert_eq!((tokens.alive(), pool.stats().queued), (0, 0));
+    }
+    gate.open();
+    assert_eq!((at_rest(&pool).cancelled, runs.get()), (1000, 0));
+}
+
+#[apply(contract)]
+fn cancelling_a_running_task_settles_at_once_and_exited_waits_for_the_body() {
+    let (pool, tokens, gate) = (executors::fixed(1)?, Tokens::default(), Gate::default());
+    let token = tokens.make();
+    let handle = pool.submit(gate.then(move || token))?;
+    let canceller = handle.canceller();
+    let waiter = Thread::spawn(move || handle.get().err());
+    gate.wait_for(1);
+    assert!(canceller.clone().cancel());
+    assert_eq!(waiter.join(), Some(CANCELLED));
+    let exited = canceller.exited();
+    assert_eq!(exited.wait_timeout(ms(10)), Err(TaskError::TimedOut));
+    gate.open();
+    exited.get()?;
+    eventually(|| tokens.alive() == 0);
+}
+
+#[apply(contract)]
+fn exited_settles_for_a_task_that_finished_or_never_started() {
+    let (pool, gate) = busy(workers(1));
+    let (finishing, cancelled) = (pool.submit(|| ())?.canceller(), pool.submit(|| ())?.canceller());
+    let early = [finishing.exited(), cancelled.exited()];
+    cancelled.cancel();
+    assert_eq!(early.each_ref().map(Handle::is_done), [false, true]);
+    gate.open();
+    try_all_of(early).get()?;
+    assert_eq!([settled(finishing.exited()), settled(cancelled.exited())], [Ok(()), Ok(())]);
+}
+
+#[apply(contract)]
+fn cancellation_is_sticky_for_its_task_and_never_reaches_the_next() {
+    let (pool, gate, log) = (executors::fixed(1)?, Gate::default(), Log::default());
+    let seen = log.clone();
+    let observe = move || (0..2).for_each(|_| seen.push((current::sleep(HOUR), current::is_cancelled())));
+    let cancelled = pool.submit(gate.then(observe))?;
+    let next = pool.submit(|| (current::sleep(ms(1)), current::is_cancelled()))?;
+    gate.wait_for(1);
+    cancelled.cancel();
+    gate.open();
+    assert_eq!(next.get(), Ok((Ok(()), false)));
+    assert_eq!(log.take(), [(Err(CANCELLED), true), (Err(CANCELLED), true)]);
+}
+
+#[apply(contract)]
+fn sleep_lasts_its_time_unless_the_task_is_cancelled() {
+    let pool = executors::fixed(1)?;
+    let start = Instant::now();
+    on_worker(&pool, |_| current::sleep(ms(20)))?;
+    assert!(start.elapsed() >= ms(19));
+    let (sleeper, handle) = Sleeper::start(&pool);
+    give_it_a_chance();
+    handle.cancel();
+    sleeper.interrupted.wait();
+}
+
+#[apply(contract)]
+fn on_cancel_fires_once_and_only_while_its_guard_lives() {
+    let (pool, gate, log) = (executors::fixed(1)?, Gate::default(), Log::default());
+    let (stay, notes) = (gate.task(), log.clone());
+    let handle = pool.submit(move || {
+        drop(current::on_cancel(notes.task("dropped")));
+        let _guards = [current::on_cancel(notes.task("held")), current::on_cancel(notes.task("held"))];
+        stay();
+        let _late = current::on_cancel(notes.task("late"));
+    })?;
+    gate.wait_for(1);
+    handle.cancel();
+    assert_eq!(log.take(), ["held", "held"]);
+    pool.shutdown_now();
+    gate.open();
+    pool.close()?;
+    assert_eq!(log.take(), ["late"]);
+}
+
+#[apply(contract)]
+fn shutdown_now_fires_on_cancel_for_a_task_with_no_handle() {
+    let (pool, started, released) = (executors::fixed(1)?, Latch::default(), Latch::default());
+    let start = started.opener();
+    pool.execute(move || {
+        let _guard = current::on_cancel(released.opener());
+        start();
+        released.wait();
+    })?;
+    started.wait();
+    pool.shutdown_now();
+    pool.await_termination(PATIENCE / 2)?;
+}
+
+#[apply(contract)]
+fn cancelling_a_waiter_ends_its_wait_and_leaves_the_awaited_task_alone() {
+    let (pool, log, started) = (executors::fixed(1)?, Log::default(), Latch::default());
+    let (promise, awaited) = pending();
+    let (seen, start) = (log.clone(), started.opener());
+    let waiter = pool.submit(move || {
+        start();
+        seen.push(awaited.get());
+        seen.push(Handle::ready(7).get());
+    })?;
+    started.wait();
+    give_it_a_chance();
+    waiter.cancel();
+    assert_eq!(log.wait_for(2), [Err(CANCELLED), Ok(7)]);
+    assert!(!promise.is_done());
+}
+
+#[apply(contract)]
+fn a_timed_wait_leaves_the_task_alone() {
+    let (pool, gate) = busy(workers(1));
+    let handle = pool.submit_fallible(fails)?;
+    let start = Instant::now();
+    for limit in [Duration::ZERO, Duration::from_nanos(1), ms(20)] {
+        assert_eq!(handle.wait_timeout(limit), Err(TaskError::TimedOut));
+    }
+    assert!(start.elapsed() >= ms(19) && !handle.is_done());
+    gate.open();
+    assert_eq!([handle.wait_timeout(Duration::MAX), handle.wait_timeout(Duration::ZERO)], [Ok(()), Ok(())]);
+    assert_eq!(handle.get(), Err(failed("no")));
+}
+
+#[apply(contract)]
+fn dropping_a_handle_lets_the_task_run_on() {
+    let (pool, gate) = busy(workers(1));
+    let runs = Counter::default();
+    drop(pool.submit(runs.task())?);
+    let count = runs.task();
+    drop(pool.submit(|| ())?.map(move |()| count()));
+    drop(pool.invoke_all([runs.task()]));
+    drop(pool.schedule(ms(1), runs.task())?.share());
+    gate.open();
+    runs.wait_for(4);
+}
+
+#[apply(contract)]
+fn a_failure_keeps_its_type_and_our_own_errors_are_never_wrapped() {
+    let pool = executors::fixed(1)?;
+    let Err(TaskError::Failed(cause)) = pool.submit_fallible(|| "x".parse::<u8>())?.map(|n| n).get() else {
+        panic!("expected a failure")
+    };
+    assert!(cause.downcast_ref::<std::num::ParseIntError>().is_some());
+    assert_eq!(pool.submit_fallible(|| Err::<(), _>(TaskError::TimedOut))?.get(), Err(TaskError::TimedOut));
+    assert_eq!(pool.submit_fallible(|| Err::<(), _>(failed("no")))?.get(), Err(failed("no")));
+    assert_eq!(pool.submit_fallible(|| closed_pool().execute(|| ()))?.get(), Err(SHUT_DOWN));
+    let boxed =
+        || -> Result<(), Box<dyn std::error::Error + Send + Sync>> { Ok(closed_pool().execute(|| ())?) };
+    assert_eq!(pool.submit_fallible(boxed)?.get(), Err(SHUT_DOWN));
+}
+
+#[apply(contract)]
+fn question_marks_convert_between_our_errors_and_io_errors() {
+    fn to_io<E>(error: E) -> io::Error
+    where
+        io::Error: From<E>,
+    {
+        error.into()
+    }
+    assert_eq!(to_io(TaskError::TimedOut).kind(), io::ErrorKind::TimedOut);
+    assert_eq!(TaskError::from(to_io(CANCELLED)), CANCELLED);
+    assert_eq!(TaskError::from(to_io(closed_pool().execute(|| ()).unwrap_err())), SHUT_DOWN);
+    assert!(TaskError::from(io::Error::other("disk full")).to_string().contains("disk full"));
+    let bad = || ThreadPool::builder().max_threads(0).build().err().unwrap();
+    assert!(TaskError::from(bad()).to_string().contains("max_threads"));
+    assert!(to_io(bad()).to_string().contains("max_threads"));
+}
+
+#[apply(contract)]
+fn would_block_says_to_await() {
+    assert!(TaskError::WouldBlock.to_string().contains(".await"));
+    assert!(RejectReason::WouldBlock.to_string().contains(".await"));
+}
+
+#[apply(contract)]
+fn cancel_and_shutdown_now_end_every_kind_of_wait() {
+    type Wait = fn(&ThreadPool, Handle<u32>) -> Option<TaskError>;
+    let waits: [(Wait, TaskError); 7] = [
+        (|_, never| never.get().err(), CANCELLED),
+        (|_, never| never.wait_timeout(HOUR).err(), CANCELLED),
+        (|_, never| never.share().get().err(), CANCELLED),
+        (|_, never| Completions::from_iter([never]).next()?.1.err(), CANCELLED),
+        (|full, _| full.await_termination(HOUR).err(), CANCELLED),
+        (|full, _| full.execute(|| ()).err().map(TaskError::from), FULL),
+        (|full, _| full.fork_join(|_| ()).err(), FULL),
+    ];
+    let (full, _gate) = saturated(WhenFull::Block);
+    for ((wait, expected), force) in waits.into_iter().flat_map(|case| [(case.clone(), false), (case, true)])
+    {
+        let (pool, log, (_promise, never)) = (executors::fixed(1)?, Log::default(), pending());
+        let (seen, full) = (log.clone(), full.clone());
+        let waiter = pool.submit(move || (seen.push(None), seen.push(wait(&full, never))))?;
+        assert_eq!(log.wait_for(1), [None]);
+        give_it_a_chance();
+        assert!(if force { pool.shutdown_now().is_empty() } else { waiter.cancel() });
+        assert_eq!(log.wait_for(1), [Some(expected)]);
+    }
+}

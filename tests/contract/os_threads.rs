@@ -1,0 +1,133 @@
+//! Promises that only operating-system threads can make.
+
+use std::process::Command;
+
+use crate::support::*;
+
+/// Runs the calling test again as the only one in a new process. There it runs `body` and returns `None`;
+/// here it returns that process's standard error.
+fn in_a_process_of_its_own(test: &str, body: impl FnOnce()) -> Option<String> {
+    const MARK: &str = "WORKCREW_TEST_ALONE";
+    if std::env::var_os(MARK).is_some() {
+        body();
+        return None;
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    let output = command
+        .args([&format!("os_threads::{test}"), "--exact", "--nocapture"])
+        .env(MARK, "1")
+        .output()
+        .unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "{errors}");
+    Some(errors)
+}
+
+#[apply(contract)]
+fn threads_get_the_pools_name_and_stack_size() {
+    let pool = workers(1).name("roomy").stack_size(32 << 20).build()?;
+    let name = on_worker(&pool, |_| {
+        std::hint::black_box(&mut [0u8; 8 << 20]);
+        std::thread::current().name().map(str::to_owned)
+    });
+    assert_eq!((name.as_deref(), current::thread_name()), (Some("roomy-1"), None));
+}
+
+#[cfg(target_os = "linux")]
+#[apply(contract)]
+fn a_thread_that_the_system_refuses_is_a_refused_task() {
+    let (pool, _errors) = reporting(workers(1).stack_size(usize::MAX / 4));
+    assert_eq!(refusal(pool.submit(|| ())), RejectReason::NoThread);
+    pool.close()?;
+}
+
+#[apply(contract)]
+fn once_a_pool_has_ended_its_threads_locals_are_dropped() {
+    thread_local!(static LOCAL: std::cell::Cell<Option<Token>> = const { std::cell::Cell::new(None) });
+    let endings: [fn(ThreadPool); 3] = [
+        |pool| (pool.shutdown(), pool.await_termination(PATIENCE).unwrap()).1,
+        |pool| pool.close().unwrap(),
+        drop,
+    ];
+    for (end, retire_early) in endings.into_iter().flat_map(|end| [(end, false), (end, true)]) {
+        let (pool, dropped) =
+            (workers(3).keep_alive(ms(1)).core_timeout(retire_early).build()?, Counter::default());
+        let (meet, count) = (Counter::default().meeting(3), dropped.task());
+        let keep = move || {
+            meet();
+            LOCAL.set(Some(OnDrop(Box::new(move || (give_it_a_chance(), count()).1))));
+        };
+        pool.invoke_all(vec![keep; 3]).get()?;
+        eventually(|| !retire_early || pool.stats().threads == 0);
+        end(pool);
+        assert_eq!(dropped.get(), 3);
+    }
+}
+
+#[apply(contract)]
+fn by_default_an_unread_failure_goes_to_standard_error_once() {
+    let errors = in_a_process_of_its_own("by_default_an_unread_failure_goes_to_standard_error_once", || {
+        let pool = executors::fixed(1).unwrap();
+        pool.submit_fallible(|| Err::<(), _>("nobody reads this")).unwrap().detach();
+        pool.submit_fallible(|| Err::<(), _>("this is read")).unwrap().get().unwrap_err();
+        Handle::ready(()).try_map(|()| Err::<(), _>("no pool owns this")).detach();
+        // The shared pools must not keep the process alive either.
+        executors::parallel().schedule(HOUR, || ()).unwrap().detach();
+    });
+    if let Some(errors) = errors {
+        let counts = ["nobody reads this", "this is read", "no pool owns this"]
+            .map(|text| errors.matches(text).count());
+        assert_eq!(counts, [1, 0, 1], "{errors}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod cpu {
+    use super::*;
+
+    /// The time that this process's live threads have spent on a CPU, and how often they were put on one.
+    fn usage() -> (Duration, u64) {
+        let threads = std::fs::read_dir("/proc/self/task").unwrap();
+        let files =
+            threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok());
+        files.fold((Duration::ZERO, 0), |(time, turns), text| {
+            let fields: Vec<u64> = text.split_whitespace().map(|field| field.parse().unwrap()).collect();
+            (time + Duration::from_nanos(fields[0]), turns + fields[2])
+        })
+    }
+
+    #[apply(contract)]
+    fn an_idle_pool_with_a_distant_timer_never_wakes() {
+        in_a_process_of_its_own("cpu::an_idle_pool_with_a_distant_timer_never_wakes", || {
+            let pool = executors::scheduled(4).unwrap();
+            pool.invoke_all([|| (); 1000]).get().unwrap();
+            let timers = [HOUR, Duration::MAX].map(|delay| pool.schedule(delay, || ()).unwrap());
+            eventually(|| pool.stats().idle == 4);
+            std::thread::sleep(ms(200));
+            let before = usage();
+            std::thread::sleep(Duration::from_secs(5));
+            let after = usage();
+            assert!(after.0 - before.0 < ms(5), "{before:?} to {after:?}");
+            assert!(timers.iter().all(Handle::cancel));
+        });
+    }
+
+    #[apply(contract)]
+    fn a_chain_of_a_million_tasks_uses_about_one_core() {
+        fn link(pool: ThreadPool, left: usize, done: Promise<()>) {
+            match left {
+                0 => _ = done.complete(()),
+                _ => pool.clone().execute(move || link(pool, left - 1, done)).unwrap(),
+            }
+        }
+        in_a_process_of_its_own("cpu::a_chain_of_a_million_tasks_uses_about_one_core", || {
+            let (pool, (done, end)) = (executors::fixed(4).unwrap(), Promise::new());
+            pool.prestart_all();
+            let (before, start) = (usage().0, Instant::now());
+            link(pool.clone(), 1_000_000, done);
+            end.get().unwrap();
+            let cores = (usage().0 - before).as_secs_f64() / start.elapsed().as_secs_f64();
+            assert!(cores < 1.5, "{cores:.2} cores");
+        });
+    }
+}
