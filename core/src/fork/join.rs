@@ -85,6 +85,7 @@ impl Fork<'_> {
         B: FnOnce(&mut Fork<'_>) -> RB + Send,
         RB: Send,
     {
+        platform::check_stack();
         let half =
             Half { slots: Lock::new((Some(second), None)), context: context::capture(), end: End::default() };
         let (team, strand) = (self.team, self.strand);

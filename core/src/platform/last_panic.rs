@@ -4,11 +4,15 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use core::cell::Cell;
 use core::mem::ManuallyDrop;
-use core::sync::atomic::AtomicBool;
+use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
 use std::panic;
 
-static HOOKED: AtomicBool = AtomicBool::new(false);
+const ABSENT: u8 = 0;
+const COMING: u8 = 1;
+const PRESENT: u8 = 2;
+
+static HOOK: AtomicU8 = AtomicU8::new(ABSENT);
 
 std::thread_local! {
     static PANIC: ManuallyDrop<Cell<Option<String>>> = const { ManuallyDrop::new(Cell::new(None)) };
@@ -19,19 +23,30 @@ struct Installed;
 
 impl Drop for Installed {
     fn drop(&mut self) {
-        HOOKED.store(false, Relaxed);
+        HOOK.store(ABSENT, Relaxed);
     }
 }
 
 /// Makes sure that panics leave their message here before they reach the program's own hook.
 ///
 /// A main thread that has Workers must not call this, because the hook's lock may block.
+#[inline]
 pub(super) fn keep_hook() {
-    if cfg!(panic = "unwind")
-        || HOOKED.load(Relaxed)
-        || std::thread::panicking()
-        || HOOKED.swap(true, Relaxed)
-    {
+    if cfg!(panic = "abort") && HOOK.load(Relaxed) != PRESENT {
+        install();
+    }
+}
+
+#[cold]
+fn install() {
+    if std::thread::panicking() {
+        return;
+    }
+    if HOOK.compare_exchange(ABSENT, COMING, Relaxed, Relaxed).is_err() {
+        // A panic before the other thread has finished would lose its message.
+        while HOOK.load(Relaxed) == COMING {
+            core::hint::spin_loop();
+        }
         return;
     }
     let installed = Installed;
@@ -44,6 +59,7 @@ pub(super) fn keep_hook() {
         PANIC.with(|slot| slot.set(Some(text.unwrap_or(crate::platform::unwind::NOT_TEXT).into())));
         previous(info);
     }));
+    _ = HOOK.compare_exchange(COMING, PRESENT, Relaxed, Relaxed);
 }
 
 /// The message of this thread's last panic, once.

@@ -33,7 +33,7 @@ pub use local::Local;
 pub use supply::{Platform, Threads};
 pub(crate) use thread::{Activity, Step};
 pub use thread::{NewThread, StartError};
-pub(crate) use unwind::{Payload, contain, is_panicking, on_trap, panic_message, resume_panic};
+pub(crate) use unwind::{Payload, check_stack, contain, is_panicking, on_trap, panic_message, resume_panic};
 
 /// What runs a pool's tasks in this program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

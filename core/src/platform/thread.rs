@@ -18,6 +18,7 @@ pub(crate) trait Activity: Send {
     fn never_started(self: Box<Self>, cause: StartError);
 
     /// Where the host leaves the means to wait for the thread's end, if anyone wants to.
+    #[allow(dead_code, reason = "only native threads can be joined")]
     fn joiner(&self) -> Option<host::Joiner> {
         None
     }

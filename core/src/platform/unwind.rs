@@ -65,9 +65,15 @@ pub(crate) fn on_trap<R>(clean_up: impl Fn(&str), body: impl FnOnce() -> R) -> R
     // SAFETY: the pointer comes from this thread's own `Cell`.
     with_local(|local| unsafe { local.rescue.as_ptr().write_volatile((&raw const rescue).cast()) });
     core::hint::black_box(&rescue);
+    body()
+}
+
+/// Traps if a Worker's stack is nearly full, so that it does not run out halfway through one of our protocols.
+/// Call it where users' code might trap just as well. Free on other hosts.
+#[inline(always)]
+pub(crate) fn check_stack() {
     #[cfg(all(feature = "web", target_arch = "wasm32", target_os = "unknown", target_feature = "atomics"))]
     super::host::check_room_for_task();
-    body()
 }
 
 /// Runs the clean-ups of a stack that trapped, innermost first. They may block, and they may trap in turn:

@@ -46,6 +46,7 @@ impl Runner<'_> {
         if let Some(TaskHooks { before: Some(before), .. }) = self.hooks {
             shield(self.home, before);
         }
+        platform::check_stack();
         let polled = contain(step).unwrap_or_else(|panic| Poll::Ready(Err(TaskError::from_panic(panic))));
         if self.hooks.is_some() {
             self.after(match &polled {

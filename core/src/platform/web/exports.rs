@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::hint::black_box;
 
-use super::{CAN_BLOCK, free_lists, last_panic, parker, roster, script, stack, trap};
+use super::{CAN_BLOCK, free_lists, last_panic, parker, print_error, roster, script, stack, trap};
 use crate::platform::{StartError, unwind};
 
 /// Makes this thread the spawner. Returns the word that it waits on.
@@ -64,6 +64,11 @@ extern "C" fn workcrew_serve(stack: usize) -> bool {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn workcrew_recover() {
     let message = trap::explain();
+    if stack::holds_lock() {
+        print_error(&format_args!(
+            "a Worker trapped under one of a pool's locks, so that pool will hang: {message}"
+        ));
+    }
     // SAFETY: a trap leaves the stack pointer below the trapped frames, so this call has not overwritten them.
     unsafe { unwind::recover(&message) }
 }

@@ -91,7 +91,6 @@ pub(crate) fn can_block() -> bool {
 pub(crate) fn park(limit: Option<Duration>) {
     if can_block() {
         parker::park(limit);
-        last_panic::keep_hook();
     }
 }
 
@@ -104,7 +103,7 @@ pub(crate) fn relax(round: u32) {
     }
 }
 
-/// Keeps interrupt handlers out while a lock is held. Workers have none.
+/// Keeps stack overflows out while a lock is held, as far as that can be done.
 pub(crate) struct Critical;
 
 impl Critical {
@@ -112,12 +111,13 @@ impl Critical {
 
     #[inline]
     pub(crate) fn enter(&self, try_lock: impl FnOnce() -> bool) -> bool {
-        try_lock()
+        stack::taking_lock(try_lock)
     }
 
     #[inline]
     pub(crate) fn leave(&self, unlock: impl FnOnce()) {
         unlock();
+        stack::released_lock();
     }
 }
 

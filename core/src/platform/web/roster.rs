@@ -47,6 +47,7 @@ impl Crew {
 
 /// Never waits on the atomic, which the main thread may not do.
 fn lock() -> MutexGuard<'static, Vec<Crew>> {
+    stack::check_room_to_lock();
     let mut round = 0;
     loop {
         match CREWS.try_lock() {

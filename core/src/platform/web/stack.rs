@@ -2,14 +2,14 @@
 //!
 //! From the top down, the block holds the bytes that the pool asked for, [`TASK_ROOM`], the floor, and [`RESERVE`].
 //! A build that went through `wasm-opt --stack-check` traps when any frame crosses the floor. Every build checks
-//! where a trap does least harm: as a task starts, and before the allocator takes its lock.
+//! where a trap does least harm: as a task starts or forks, and before a pool or the allocator takes a lock.
 
 use alloc::format;
 use core::arch::wasm32::unreachable;
 use core::cell::Cell;
 use core::hint::black_box;
 
-use crate::platform::StartError;
+use crate::platform::{StartError, last_panic};
 
 /// The same as a native thread's.
 const USUAL_SIZE: usize = 2 << 20;
@@ -20,6 +20,8 @@ const PAGE: usize = 64 << 10;
 const RESERVE: usize = 48 << 10;
 /// Enough for the pool's own calls, so that tasks that nest too deeply do not trap in the middle of one.
 const TASK_ROOM: usize = 16 << 10;
+/// Enough for whatever a pool does under a lock.
+const LOCK_ROOM: usize = 8 << 10;
 /// Enough for the system's allocator in a debug build.
 const ALLOCATOR_ROOM: usize = 2 << 10;
 /// More than the calls that the system's allocator nests in a debug build.
@@ -30,8 +32,11 @@ pub(super) const USUAL_ALLOCATION: usize = USUAL_SIZE + TASK_ROOM + RESERVE;
 const _: () = assert!(USUAL_ALLOCATION.is_multiple_of(PAGE));
 
 std::thread_local! {
-    /// Zero on a thread that is not one of our Workers, and while one recovers.
+    /// Where the block begins. Zero on a thread that is not one of our Workers.
+    static BLOCK: Cell<usize> = const { Cell::new(0) };
+    /// Zero where nothing is checked.
     static FLOOR: Cell<usize> = const { Cell::new(0) };
+    static LOCKS_HELD: Cell<usize> = const { Cell::new(0) };
 }
 
 /// The size of the block for a thread that asks for `size` bytes of stack.
@@ -46,14 +51,20 @@ pub(super) fn allocation_for(size: Option<usize>) -> Result<usize, StartError> {
 
 /// Starts checking this Worker's stack, whose block begins at `block`. Returns the floor.
 pub(super) fn guard(block: usize) -> usize {
+    BLOCK.set(block);
     FLOOR.set(block + RESERVE);
     FLOOR.get()
 }
 
-/// Stops checking, and tells whether the stack is about as deep as it may get.
-pub(super) fn unguard() -> bool {
-    let floor = FLOOR.replace(0);
+/// Gives the reserve to the clean-ups, and tells whether the stack was about as deep as it may get.
+pub(super) fn open_reserve() -> bool {
+    // A stack that has overflowed unchecked is past saving, but its handles should still say so.
+    let floor = FLOOR.replace(if position() > BLOCK.get() + TASK_ROOM { BLOCK.get() } else { 0 });
     floor != 0 && position() < floor + 2 * TASK_ROOM
+}
+
+pub(super) fn unguard() {
+    FLOOR.set(0);
 }
 
 #[inline(always)]
@@ -80,6 +91,35 @@ fn check_room(bytes: usize) {
 #[inline(always)]
 pub(in crate::platform) fn check_room_for_task() {
     check_room(TASK_ROOM);
+    // The program can replace the hook at any time, and this is the last moment before a task might panic.
+    if FLOOR.get() != 0 {
+        last_panic::keep_hook();
+    }
+}
+
+/// Traps unless there is room to finish with a lock. Under a lock it is too late for that.
+#[inline]
+pub(super) fn check_room_to_lock() {
+    if LOCKS_HELD.get() == 0 {
+        check_room(LOCK_ROOM);
+    }
+}
+
+#[inline]
+pub(super) fn taking_lock(try_lock: impl FnOnce() -> bool) -> bool {
+    check_room_to_lock();
+    let taken = try_lock();
+    LOCKS_HELD.set(LOCKS_HELD.get() + usize::from(taken));
+    taken
+}
+
+#[inline]
+pub(super) fn released_lock() {
+    LOCKS_HELD.set(LOCKS_HELD.get() - 1);
+}
+
+pub(super) fn holds_lock() -> bool {
+    LOCKS_HELD.get() != 0
 }
 
 /// Traps now if the system's allocator would, with its lock held: that would stop every thread for ever.

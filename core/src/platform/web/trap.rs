@@ -10,7 +10,7 @@ const ENGINE_OVERFLOW: &str = "stack overflow: the browser allows no deeper call
 
 /// The message for the trap that this Worker's script has just caught.
 pub(super) fn explain() -> String {
-    let at_floor = stack::unguard();
+    let at_floor = stack::open_reserve();
     if let Some(message) = last_panic::take() {
         return message;
     }

@@ -8,7 +8,7 @@ const PROTOCOL = 1;
 /** A Worker's name is this, then the URL of the program's script. */
 const NAME = "workcrew ";
 /** Past its limit on Workers, a browser may create one and never run it. */
-const HELLO_LIMIT_MS = 30_000;
+const REPORT_LIMIT_MS = 30_000;
 /** More would only slow each other down, and run into the limit above. */
 const STARTS_AT_ONCE = 4;
 /** How often the spawner looks for work in a browser without Atomics.waitAsync. */
@@ -21,7 +21,8 @@ const SPAWNER_STACK = 1 << 20;
 
 /**
  * @typedef {{ glue: string, module: WebAssembly.Module, memory: WebAssembly.Memory }} Program
- * @typedef {Program & { role: "spawner" | "worker", stack: number, hello: number, sent: number }} Setup
+ * @typedef {Program & { role: "spawner" | "worker", stack: number, verdict: Int32Array } & Times} Setup
+ * @typedef {{ hello: number, sent: number }} Times
  * @typedef {{ hello: number } | { ready: true } | { failure: string }} Report
  *
  * @typedef {object} Exports Those of exports.rs, wasm-bindgen and wasm-opt.
@@ -90,15 +91,16 @@ async function startChild(program, role, stack, hasRoom) {
   const child = new Worker(import.meta.url, { type: "module", name: NAME + program.glue });
   let joined = false;
   try {
-    const { hello } = await nextReport(child, HELLO_LIMIT_MS);
+    const { hello } = await nextReport(child, () => true);
     // One at a time, so that the room that was found is not taken by the next.
     const turn = joining.then(() => {
       if (!hasRoom()) {
         throw `there is no memory for a stack of ${stack} bytes. Use fewer threads or a smaller stack_size, or raise --max-memory`;
       }
-      child.postMessage({ ...program, role, stack, hello, sent: now() });
+      const verdict = new Int32Array(new SharedArrayBuffer(4));
+      child.postMessage({ ...program, role, stack, verdict, hello, sent: now() });
       joined = true;
-      return nextReport(child);
+      return nextReport(child, () => isFirst(verdict));
     });
     joining = turn.catch(() => {});
     await turn;
@@ -110,11 +112,17 @@ async function startChild(program, role, stack, hasRoom) {
 }
 
 /**
+ * Decides between a child that joins late and a parent that gives up on it.
+ * @param {Int32Array} verdict
+ */
+const isFirst = (verdict) => Atomics.exchange(verdict, 0, 1) === 0;
+
+/**
  * @param {Worker} child
- * @param {number} [limit] In milliseconds.
+ * @param {() => boolean} mayGiveUp Asked at the time limit.
  * @returns {Promise<{ hello?: number }>}
  */
-function nextReport(child, limit) {
+function nextReport(child, mayGiveUp) {
   /** @type {ReturnType<typeof setTimeout> | undefined} */
   let timer;
   return new Promise((resolve, reject) => {
@@ -131,10 +139,8 @@ function nextReport(child, limit) {
           "header, and allow it in any Content-Security-Policy",
       );
     };
-    if (limit) {
-      const late = `a Worker did not start within ${limit / 1000} s. The browser may be at its limit: use fewer threads`;
-      timer = setTimeout(reject, limit, late);
-    }
+    const late = `a Worker did not start within ${REPORT_LIMIT_MS / 1000} s. The browser may be at its limit: use fewer threads`;
+    timer = setTimeout(() => mayGiveUp() && reject(late), REPORT_LIMIT_MS);
   }).finally(() => {
     clearTimeout(timer);
     child.onmessage = child.onerror = null;
@@ -166,6 +172,7 @@ async function runChild(glue) {
 
   /** @type {Exports} */
   const wasm = initSync({ module: setup.module, memory: setup.memory, thread_stack_size: setup.stack });
+  if (!isFirst(setup.verdict)) return leave(wasm);
   await (setup.role === "spawner" ? runSpawner : runWorker)(wasm, setup);
 }
 
