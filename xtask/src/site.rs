@@ -13,7 +13,8 @@ use crate::wasm::{Build, with_trunk};
 
 const DEFAULT_PORT: u16 = 8080;
 
-fn trunk(words: &str) -> Result<Command> {
+/// Trunk, with arguments that are separated by spaces.
+pub fn trunk(words: &str) -> Result<Command> {
     let mut trunk = Build::Abort.command("trunk")?;
     with_trunk(&mut trunk)?.words(words);
     // Trunk refuses the usual value, 1.

@@ -1,12 +1,13 @@
 //! The tool chain for WebAssembly with threads.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Result, bail};
 use pico_args::Arguments;
 
-use crate::shell::{CommandExt, executable, root};
+use crate::shell::{CommandExt, executable, root, target_dir};
 use crate::tools::{self, target_setting};
 
 pub const TARGET: &str = "wasm32-unknown-unknown";
@@ -46,7 +47,12 @@ impl Build {
         Ok(command)
     }
 
-    pub fn folder(self) -> &'static str {
+    /// Where a profile's modules are written.
+    pub fn output(self, profile: &str) -> PathBuf {
+        target_dir().join(self.folder()).join(TARGET).join(profile)
+    }
+
+    fn folder(self) -> &'static str {
         match self {
             Self::Abort => "wasm",
             Self::Unwind => "wasm-unwind",

@@ -1,5 +1,6 @@
 //! `cargo xtask test`: the list of checks. To add one, write a function in a file here and give it a line.
 
+mod browser;
 mod javascript;
 mod rust;
 
@@ -19,6 +20,10 @@ const STEPS: &[Step] = &[
     ("clippy", "clippy on the host, warnings denied", rust::clippy),
     ("native", "cargo test", rust::test),
     ("bench", "the answers of the benchmark's JDK and browser contestants", crate::bench::check),
+    ("clippy-web", "clippy for threaded WebAssembly, warnings denied", browser::clippy),
+    ("contract-web", "the contract suite in Chromium", browser::contract),
+    ("browser", "the Workers host in Chromium and Firefox", browser::hazards),
+    ("template", "the browser template, outside the checkout", browser::template),
 ];
 
 pub fn test(mut arguments: Arguments) -> Result<()> {
