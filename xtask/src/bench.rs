@@ -8,7 +8,7 @@ use pico_args::Arguments;
 
 use crate::shell::{CommandExt, cargo, command, root, target_dir};
 use crate::tools;
-use crate::wasm::{Build, TARGET};
+use crate::wasm::Build;
 
 pub fn task(arguments: Arguments) -> Result<()> {
     let words = arguments.finish();
@@ -41,7 +41,7 @@ fn with_java(mut bench: Command) -> Command {
 fn add_browser(bench: &mut Command, profile: &str, folder: &str) -> Result<()> {
     tools::node_modules()?;
     Build::Abort.cargo("build -p workcrew-bench-browser --profile")?.arg(profile).run()?;
-    let built = target_dir().join(Build::Abort.folder()).join(TARGET).join(folder);
+    let built = Build::Abort.output(folder);
     let site = built.join("bench");
     let mut bindgen = command(tools::wasm_bindgen()?);
     bindgen.words("--target web --no-typescript --out-dir").arg(&site);
