@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 use pico_args::Arguments;
 
-use crate::shell::{CommandExt, cargo, command, root, target_dir};
+use crate::shell::{CommandExt, cargo, command, root};
 use crate::tools;
 use crate::wasm::Build;
 

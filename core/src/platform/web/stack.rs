@@ -9,7 +9,8 @@ use core::arch::wasm32::unreachable;
 use core::cell::Cell;
 use core::hint::black_box;
 
-use crate::platform::{StartError, last_panic};
+use super::last_panic;
+use crate::platform::StartError;
 
 /// The same as a native thread's.
 const USUAL_SIZE: usize = 2 << 20;
