@@ -220,6 +220,9 @@ fn number_tasks(actions: &[Action], sources: &[String], count: u32) -> String {
 
 fn scenario_program(scenario: Scenario) -> String {
     let (source, kit) = scenario.source();
+    // rustfmt sometimes breaks the line between `stage` and its method.
+    let source = source.replace("\r\n", "\n");
+    let source = source.split("stage\n").map(str::trim_start).collect::<Vec<_>>().join("stage");
     let kept =
         source.lines().filter(|line| !STAGE_LINES.iter().any(|start| line.trim_start().starts_with(start)));
     let mut program = format!("// Needs the crate workcrew.\n{}\n", kept.collect::<Vec<_>>().join("\n"));

@@ -8,10 +8,18 @@ pub fn ms(count: u64) -> Duration {
     Duration::from_millis(count)
 }
 
-/// Tasks wait on the handle until someone completes the promise.
+/// Tasks wait for the handle until someone completes the promise, or drops it.
 pub fn latch() -> (Promise<()>, SharedHandle<()>) {
     let (promise, handle) = Promise::new();
-    (promise, handle.share())
+    (promise, handle.recover(drop).share())
+}
+
+/// Waits for a latch, but not past the current task's cancellation.
+pub fn wait_for(latch: &SharedHandle<()>) -> Result<(), TaskError> {
+    let wait = latch.clone().into_handle();
+    let canceller = wait.canceller();
+    let _guard = current::on_cancel(move || _ = canceller.cancel());
+    wait.get()
 }
 
 /// Waits for something that has no handle, such as a pool's statistics. Gives up after a minute or more.

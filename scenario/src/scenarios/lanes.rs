@@ -6,16 +6,16 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use workcrew::prelude::*;
 
-use super::kit::{latch, ms, wait_until};
+use super::kit::{latch, ms, wait_for, wait_until};
 use crate::session::{Stage, Watch};
 
 pub fn run(stage: &Stage) -> Result<(), TaskError> {
     let pool = ThreadPool::builder().watched(stage).name("shared").max_threads(3).build()?;
     let mut accounts = Vec::new();
-    for account in ["account A", "account B"] {
+    for _ in 0..2 {
         let (lane, finished) = (pool.serial(), Arc::new(AtomicU32::new(0)));
         let mut places = Vec::new();
-        stage.label(account);
+        stage.label(["account A", "account B"][accounts.len()]);
         // Earlier tasks are slower, so on the bare pool later ones would overtake them.
         for length in [200, 150, 100, 50, 20] {
             let finished = finished.clone();
@@ -43,7 +43,7 @@ pub fn run(stage: &Stage) -> Result<(), TaskError> {
         for _ in 0..6 {
             let replied = replied.clone();
             calls.push(pool.submit_fallible(move || {
-                replied.get()?;
+                wait_for(&replied)?;
                 current::sleep(ms(250)).map(|()| "replied")
             })?);
         }

@@ -4,13 +4,14 @@ use std::time::Duration;
 
 use workcrew::prelude::*;
 
-use super::kit::{latch, ms};
+use super::kit::{latch, ms, wait_for};
 use crate::session::{Stage, Watch};
 
 pub fn run(stage: &Stage) -> Result<(), TaskError> {
     let pool = ThreadPool::builder().watched(stage).name("worker").max_threads(3).build()?;
     let ((fail, has_failed), (hang, is_hanging)) = (latch(), latch());
     let (tell, woken_by) = Promise::new();
+    let woken_by = woken_by.recover(Err);
 
     let broken = move || {
         current::sleep(ms(150))?;
@@ -18,8 +19,8 @@ pub fn run(stage: &Stage) -> Result<(), TaskError> {
         Err(TaskError::failed("the first mirror is down"))
     };
     let healthy = move || {
-        has_failed.get()?;
-        is_hanging.get()?;
+        wait_for(&has_failed)?;
+        wait_for(&is_hanging)?;
         current::sleep(ms(450))?;
         Ok::<_, TaskError>("the file, from the second mirror")
     };

@@ -45,8 +45,8 @@ pub(super) fn perform(
     pool.track.stage.log.note(action);
     let limit = timing.limit_ms.map(millis);
     let all = (0..tasks.count).map(|index| {
-        let tasks = tasks.clone();
-        move || work(&tasks, index, true)
+        let (tasks, track) = (tasks.clone(), pool.track.clone());
+        move || track.stage.cancellable(move || work(&tasks, index, true))
     });
     // A reset cancels the caller. A refusal is in the log already, and does not stop the tasks after it.
     let each = all.clone().take_while(|_| !current::is_cancelled());
@@ -81,13 +81,13 @@ fn read<T: Send + 'static>(handle: Handle<T>) {
 fn start_series(pool: &Watched<ThreadPool>, periodic: Periodic, tasks: Arc<TaskSetup>, runs: u32) {
     // The last run cancels its own series, and may get there before the handle exists.
     let (promise, canceller) = Promise::<Canceller>::new();
-    let (mut canceller, mut run) = (Some(canceller), 0);
+    let (mut canceller, mut run) = (Some(canceller.handle(Result::ok)), 0);
     let series = pool.schedule_showing(periodic, move || {
         run += 1;
         // Later rounds would only draw the same tiles again.
         let result = work(&tasks, (run - 1) % tasks.count, run <= tasks.count);
-        if let Some(canceller) = canceller.take_if(|_| run == runs) {
-            canceller.get()?.cancel();
+        if let Some(canceller) = canceller.take_if(|_| run == runs).and_then(|last| last.get().ok()?) {
+            canceller.cancel();
         }
         result
     });

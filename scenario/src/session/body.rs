@@ -19,9 +19,20 @@ thread_local! {
     static RUNNING: Cell<Option<(Arc<Log>, TaskId)>> = const { Cell::new(None) };
 }
 
+/// This thread's name, unless it is the caller's.
+fn worker_name() -> Option<String> {
+    current::thread_name().filter(|name| !name.starts_with(CALLER_POOL))
+}
+
 pub(super) fn started(task: TaskId) -> Event {
-    let thread = current::thread_name().filter(|name| !name.starts_with(CALLER_POOL));
-    Event::Started(task, thread.unwrap_or_else(|| CALLER.into()))
+    Event::Started(task, worker_name().unwrap_or_else(|| CALLER.into()))
+}
+
+/// The running task, if it is the caller that runs it.
+pub(super) fn run_by_caller() -> Option<TaskId> {
+    let mut running = None;
+    with_running(|_, task| running = Some(task));
+    running.filter(|_| worker_name().is_none())
 }
 
 pub(super) fn outcome<T: Display>(result: &Result<T, TaskError>) -> Outcome {

@@ -100,7 +100,7 @@ pub(super) fn on_virtual_clock(
                     let _ = released.get();
                 };
                 if pool.execute(task).is_ok() {
-                    starts.push(started);
+                    starts.push(started.handle(Result::ok));
                 } else {
                     started.cancel();
                 }

@@ -115,8 +115,16 @@ fn a_task_that_the_caller_runs_can_be_stopped() {
     let (mut session, setup) = held("pool.when_full=caller_runs pool.queue=handoff");
     session.act(&setup, Action::Submit)?;
     until_states(&mut session, "rr");
-    session.act(&setup, Action::ShutdownNow)?;
-    assert_eq!(states(session.wait()), "cc");
+    // Its row shows as running a moment before there is anything to cancel.
+    while states(session.model()) != "rc" {
+        session.act(&setup, Action::Cancel(1))?;
+        workcrew_tests::give_it_a_chance();
+        session.poll(usize::MAX);
+    }
+    // A reset ends it too, and the rest of its batch.
+    session
+        .act(&Setup { tasks: TaskSetup { count: 2, ..setup.tasks.clone() }, ..setup }, Action::InvokeAll)?;
+    until_states(&mut session, "rcrq");
 }
 
 #[apply(contract)]
