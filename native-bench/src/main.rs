@@ -1,5 +1,8 @@
 //! Benchmarks workcrew beside other pools. `docs/benchmarks.md` has the method.
 
+#[cfg(feature = "scenario")]
+mod run;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -18,6 +21,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Play a scenario file on OS threads, print a summary and write a trace
+    #[cfg(feature = "scenario")]
+    Run(run::Args),
     /// Run one contestant of one row in this process, for a profiler
     Alone(harness::Alone),
     /// Print, draw or publish results saved by --json
@@ -38,6 +44,8 @@ fn main() -> ExitCode {
 fn dispatch(cli: Cli) -> anyhow::Result<()> {
     match cli.command {
         None => harness::compare(&cli.options),
+        #[cfg(feature = "scenario")]
+        Some(Command::Run(arguments)) => run::run(&arguments),
         Some(Command::Alone(options)) => harness::alone(&options, enter),
         Some(Command::Report(options)) => harness::reprint(&options),
         Some(Command::Serve(options)) => harness::serve(&options, enter),

@@ -95,14 +95,14 @@ pub(super) fn on_virtual_clock(
         let now =
             if let Some(arrival) = arrivals.next_if(|arrival| next_end.is_none_or(|end| arrival.at < end)) {
                 let ((start, started), (release, released)) = (Promise::new(), Promise::<()>::new());
+                // A task that is refused never starts, and that is no failure to report.
+                let started = started.handle(Result::ok);
                 let task = move || {
                     start.complete((arrival, release));
                     let _ = released.get();
                 };
                 if pool.execute(task).is_ok() {
-                    starts.push(started.handle(Result::ok));
-                } else {
-                    started.cancel();
+                    starts.push(started);
                 }
                 arrival.at
             } else if let Some(((ended, _), (arrived, release))) = running.pop_first() {
@@ -116,11 +116,15 @@ pub(super) fn on_virtual_clock(
         if running.len() < threads as usize
             && let Some((number, started)) = starts.next()
         {
-            let (Arrival { at, cost }, release): (Arrival, Promise<()>) = started?;
+            let (Arrival { at, cost }, release): (Arrival, Promise<()>) =
+                started?.ok_or(TaskError::Abandoned)?;
             running.insert((now + cost, number), (at, release));
         }
         // A released thread takes a moment to become idle, and a hand-off would notice.
-        while capacity == 0 && pool.stats().idle + running.len() < threads as usize {
+        while capacity == 0
+            && pool.stats().idle + running.len() < threads as usize
+            && !current::is_cancelled()
+        {
             std::thread::yield_now();
         }
     }
