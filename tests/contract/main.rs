@@ -3,6 +3,7 @@
 mod admission;
 mod batches;
 mod context;
+mod corners;
 mod endings;
 mod fork_join;
 mod futures;

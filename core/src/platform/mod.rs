@@ -27,13 +27,15 @@ mod unwind;
 )]
 mod host;
 
-pub(crate) use host::{Critical, Joiner, can_block, now, park, print_error, relax, thread_waker, with_local};
+pub(crate) use host::{Critical, Joiner, can_block, now, park, relax, thread_waker, with_local};
 pub use host::{drive, mode, parallelism};
 pub use local::Local;
 pub use supply::{Platform, Threads};
 pub(crate) use thread::{Activity, Step};
 pub use thread::{NewThread, StartError};
-pub(crate) use unwind::{Payload, check_stack, contain, is_panicking, on_trap, panic_message, resume_panic};
+pub(crate) use unwind::{
+    Payload, check_stack, contain, is_panicking, on_trap, panic_message, print_error, resume_panic,
+};
 
 /// What runs a pool's tasks in this program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -36,6 +36,14 @@ pub(crate) fn panic_message(payload: &Payload) -> &str {
     literal.or(formatted).unwrap_or(NOT_TEXT)
 }
 
+/// Shows a failure that nobody else took. Its `Display` is users' code, and may panic.
+pub(crate) fn print_error(message: &dyn core::fmt::Display) {
+    if let Err(panic) = contain(|| super::host::print_error(message)) {
+        super::host::print_error(&format_args!("showing a failure panicked: {}", panic_message(&panic)));
+        core::mem::forget(contain(|| drop(panic)));
+    }
+}
+
 pub(crate) fn is_panicking() -> bool {
     #[cfg(feature = "std")]
     return std::thread::panicking();
