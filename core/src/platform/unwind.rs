@@ -19,7 +19,19 @@ pub(crate) fn contain<R>(body: impl FnOnce() -> R) -> Result<R, Payload> {
     #[cfg(feature = "std")]
     return std::panic::catch_unwind(core::panic::AssertUnwindSafe(body));
     #[cfg(not(feature = "std"))]
-    Ok(body())
+    {
+        /// Ends the program by a second panic. Unwinding further would free what other tasks still borrow.
+        struct Stop;
+        impl Drop for Stop {
+            fn drop(&mut self) {
+                panic!("workcrew needs its `std` feature to contain a panic that unwinds");
+            }
+        }
+        let stop = Stop;
+        let value = body();
+        core::mem::forget(stop);
+        Ok(value)
+    }
 }
 
 /// Goes on with a panic that [`contain`] caught.
