@@ -1,5 +1,7 @@
 //! Places where two features meet, or where users' code runs at an awkward moment.
 
+use std::sync::{Arc, Mutex};
+
 use macro_rules_attribute::apply;
 use workcrew::prelude::*;
 use workcrew_tests::*;
@@ -20,4 +22,53 @@ fn a_failure_that_panics_when_it_is_shown_is_contained() {
     gate.open();
     assert_eq!(pool.submit(|| 1)?.get()?, 1);
     pool.close()?;
+}
+
+/// A pool with one worker and one place.
+fn narrow() -> ThreadPoolBuilder {
+    ThreadPool::builder().max_threads(1).queue(Queue::Bounded(1))
+}
+
+#[apply(contract)]
+fn a_job_that_the_handler_passes_on_later_belongs_to_the_pool_that_takes_it() {
+    let spare = narrow().when_full(WhenFull::Block).build()?;
+    let (other, submitter) = (spare.clone(), Arc::new(Mutex::new(None)));
+    let slot = submitter.clone();
+    let pass_on = move |job| {
+        let pool = other.clone();
+        *slot.lock().unwrap() = Some(Thread::spawn(move || pool.execute_job(job).is_ok()));
+        eventually(|| other.stats().blocked_submitters == 1);
+        Ok(())
+    };
+    let pool = narrow().when_full_with(pass_on).build()?;
+    let (first, second) = (Gate::default(), Gate::default());
+    spare.execute(first.task())?;
+    pool.execute(second.task())?;
+    first.wait_for(1);
+    second.wait_for(1);
+    spare.execute(second.task())?;
+    pool.execute(|| ())?;
+
+    let handle = pool.submit(|| ())?;
+    first.open();
+    assert!(submitter.lock().unwrap().take().unwrap().join());
+    assert!(handle.cancel());
+    assert_eq!((pool.stats().queued, spare.stats().queued), (1, 0));
+}
+
+#[apply(contract)]
+fn a_future_that_the_handler_runs_goes_on_in_the_pool() {
+    let run_here = |job: Job| {
+        job.run();
+        Ok(())
+    };
+    let (pool, gate) = (narrow().when_full_with(run_here).build()?, Gate::default());
+    pool.execute(gate.task())?;
+    gate.wait_for(1);
+    pool.execute(|| ())?;
+    let (promise, value) = Promise::new();
+    let handle = pool.spawn(value)?;
+    promise.complete(7);
+    gate.open();
+    assert_eq!(handle.get()?, Ok(7));
 }

@@ -9,7 +9,7 @@ use crate::error::{Refusal, RejectReason};
 use crate::platform::{StartError, contain};
 use crate::queue;
 use crate::task::{
-    Body, Frame, Handle, Home, Host, Lead, Refused, Runner, Seat, Work, context, create_placed,
+    Body, Frame, Handle, Home, Host, Job, Lead, Refused, Runner, Seat, Work, context, create_placed,
     for_each_surely,
 };
 use crate::{TaskError, task};
@@ -244,11 +244,15 @@ impl Pool {
             WhenFull::Abort => {
                 let refused = self.refuse(tail, work, FULL.into());
                 let Some(handler) = &self.settings.overflow else { return Err(refused) };
+                let handler = |job: Job| handler(job.turned_away_by(home));
                 let verdict = contain(|| work.hand_over(handler)).unwrap_or_else(|panic| {
                     self.report(&TaskError::from_panic(panic));
                     Ok(())
                 });
-                work.task().adopt(home);
+                // Until then, another thread may be giving it to another host.
+                if work.task().state().has_exited() {
+                    work.task().adopt(home);
+                }
                 verdict
             }
             WhenFull::Block => self.wait_for_room(tail, home, work),

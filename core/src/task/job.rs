@@ -13,7 +13,11 @@ use crate::error::{RejectReason, Rejected, TaskError};
 /// A task that has not run yet, whatever its type. Dropping it cancels its handle.
 #[doc(alias = "Runnable")]
 #[must_use = "dropping a job cancels it"]
-pub struct Job(Option<TaskRef>);
+pub struct Job {
+    task: Option<TaskRef>,
+    /// The pool that had no room for it, which becomes its home unless another host takes it.
+    origin: Option<Home>,
+}
 
 impl Job {
     /// A job that calls `closure`, with no handle.
@@ -22,15 +26,23 @@ impl Job {
     }
 
     pub(crate) fn of(task: TaskRef) -> Self {
-        Self(Some(task))
+        Self { task: Some(task), origin: None }
+    }
+
+    pub(crate) fn turned_away_by(mut self, home: &Home) -> Self {
+        self.origin = Some(home.clone());
+        self
     }
 
     pub(crate) fn into_task(mut self) -> TaskRef {
-        self.0.take().expect("a job has its task until it is consumed")
+        self.task.take().expect("a job has its task until it is consumed")
     }
 
     /// Runs the task on this thread, unless it was cancelled, and settles its handle. A panic is contained.
     pub fn run(self) {
+        if let (Some(task), Some(origin)) = (&self.task, &self.origin) {
+            task.adopt(origin);
+        }
         self.into_task().run_loose(&Runner::default());
     }
 
@@ -58,7 +70,7 @@ impl Job {
 
 impl Drop for Job {
     fn drop(&mut self) {
-        if let Some(task) = &self.0 {
+        if let Some(task) = &self.task {
             task.cancel();
         }
     }
