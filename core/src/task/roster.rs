@@ -53,9 +53,11 @@ pub(crate) enum Entry {
 /// Even if that is refused, the task leaves them all when it ends.
 pub(crate) fn enlist(home: &Home, task: &TaskRef, entry: Entry) -> Result<(), RejectReason> {
     let mut verdict = Ok(());
+    // Once it is on one list it can be ended, so all the others must be counting it by then.
+    home.ancestry().skip(1).for_each(|home| home.roster().list.lock().live += 1);
     for (generation, home) in home.ancestry().enumerate() {
         let mut list = home.roster().list.lock();
-        list.live += 1;
+        list.live += usize::from(generation == 0);
         list.new_tasks += u64::from(entry == Entry::New && generation == 0);
         match (list.closing, entry) {
             (None, _) | (Some(Closing::Orderly { .. }), Entry::Admitted) => list.tasks.push(task.clone()),
