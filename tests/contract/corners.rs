@@ -1,6 +1,9 @@
 //! Places where two features meet, or where users' code runs at an awkward moment.
 
+use std::pin::pin;
 use std::sync::{Arc, Mutex};
+use std::task::{Context, Wake, Waker};
+use std::time::Duration;
 
 use macro_rules_attribute::apply;
 use workcrew::prelude::*;
@@ -71,4 +74,28 @@ fn a_future_that_the_handler_runs_goes_on_in_the_pool() {
     promise.complete(7);
     gate.open();
     assert_eq!(handle.get()?, Ok(7));
+}
+
+#[apply(contract)]
+fn a_waker_that_parks_does_not_cost_the_worker_its_wake_up() {
+    struct Parks;
+    impl Wake for Parks {
+        fn wake(self: Arc<Self>) {
+            let _ = current::sleep(Duration::from_millis(1));
+        }
+    }
+    let pool = ThreadPool::builder().max_threads(1).queue(Queue::Handoff).build()?;
+    let waker = Waker::from(Arc::new(Parks));
+    // After a few vain spins the worker goes straight to sleep, which is the case that matters.
+    for _ in rounds(6) {
+        let (gate, ran) = (Gate::default(), Latch::default());
+        pool.execute(gate.task())?;
+        gate.wait_for(1);
+        let mut waiting = pin!(pool.submit_when_room(ran.opener()));
+        assert!(waiting.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+        gate.open();
+        ran.wait();
+        eventually(|| pool.stats().idle == 1);
+        give_it_a_chance();
+    }
 }

@@ -142,6 +142,8 @@ impl Shift {
         let next = self.look(pool, &mut tail, waker, &mut errands);
         pool.admit_from_lobby(&mut tail, &mut errands);
         let is_at_rest = tail.crew.running + tail.crew.searching == 0;
+        // Users' wakers and thread factories may park, and so use up a wake-up that was meant for this worker.
+        let may_have_parked = !errands.wakers.is_empty() || !errands.starts.is_empty();
         pool.run_errands(tail, errands);
         if is_at_rest {
             pool.queue.trim();
@@ -149,6 +151,7 @@ impl Shift {
         match next {
             Next::Run(first) => self.run_streak(pool, runner, first),
             Next::Spin => self.has_spun = !self.patience.spin(|| pool.queue.entries() > 0),
+            Next::Sleep(_) if may_have_parked => {}
             Next::Sleep(deadline) => return Step::Sleep(deadline),
             Next::Retire => return Step::Done,
         }
