@@ -99,3 +99,19 @@ fn a_waker_that_parks_does_not_cost_the_worker_its_wake_up() {
         give_it_a_chance();
     }
 }
+
+#[apply(contract)]
+fn a_worker_that_waits_for_a_lanes_task_runs_no_later_one() {
+    let pool = executors::fixed(1)?;
+    let lane = pool.serial();
+    let outer = pool.submit(move || {
+        let go_on = Latch::default();
+        let (first, waits) = (lane.submit(|| 1).unwrap(), go_on.clone());
+        let later = lane.submit(move || waits.wait()).unwrap();
+        let value = first.get();
+        assert!(!later.is_done());
+        go_on.open();
+        (value, later.get())
+    })?;
+    assert_eq!(outer.get()?, (Ok(1), Ok(())));
+}

@@ -165,10 +165,12 @@ struct Turn {
 
 impl Turn {
     /// Runs tasks. Returns whether the turn is over, as opposed to giving way.
-    fn run_tasks(&self, outer: &Runner<'_>) -> bool {
+    fn run_tasks(&self, turn: &TaskRef, outer: &Runner<'_>) -> bool {
         let Self { lane, home } = self;
         let runner = Runner { home: Some(home), hooks: outer.hooks, ..Runner::default() };
         let is_stopped = || lane.beneath.ancestry().any(|home| home.roster().is_stopped());
+        // A worker that waits for one of the tasks must not be caught in a later one.
+        let is_helped = turn.watchers().iter().any(|(watcher, _)| watcher.is_for_this_thread());
         let mut taker = Taker::NEW;
         Frame::enter(None, &runner, || {
             for ran in 1.. {
@@ -182,6 +184,9 @@ impl Turn {
                     Some(taken) => taker.run(taken, &runner),
                     None if self.ends() => break,
                     None => {}
+                }
+                if is_helped && !is_stopped {
+                    return self.ends();
                 }
                 let is_due = ran % TURN_TASKS == 0 && (ran >= LONGEST_TURN || lane.beneath.has_backlog());
                 if !is_stopped && (is_due || !platform::can_block()) && lane.queue.entries() > 0 {
@@ -206,8 +211,11 @@ impl Body for Turn {
 
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<()>> {
         let trapped = |_: &str| self.lane.begin_turn(self.lane.queue.tail(), &self.home);
-        let run =
-            || Frame::current(|frame| self.run_tasks(frame.map_or(&Runner::default(), |frame| frame.runner)));
+        let run = || {
+            Frame::current(|frame| {
+                self.run_tasks(task, frame.map_or(&Runner::default(), |frame| frame.runner))
+            })
+        };
         if on_trap(trapped, run) {
             return Poll::Ready(Ok(()));
         }
