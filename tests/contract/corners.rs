@@ -115,3 +115,15 @@ fn a_worker_that_waits_for_a_lanes_task_runs_no_later_one() {
     })?;
     assert_eq!(outer.get()?, (Ok(1), Ok(())));
 }
+
+#[apply(contract)]
+fn a_lanes_tasks_that_shutdown_now_returns_run_on_another_pool() {
+    let (old, new, gate) = (executors::fixed(1)?, executors::fixed(1)?, Gate::default());
+    old.execute(gate.task())?;
+    gate.wait_for(1);
+    let handle = old.serial().submit(|| 1)?;
+    for job in old.shutdown_now() {
+        new.execute_job(job)?;
+    }
+    assert_eq!(handle.get(), Ok(1));
+}

@@ -176,7 +176,7 @@ impl Turn {
             for ran in 1.. {
                 // A turn that `shutdown_now` handed back is run on purpose, and has nowhere to give way to.
                 let is_stopped = is_stopped();
-                if is_stopped && outer.home.is_some() {
+                if is_stopped && turn.state().is_hosted() {
                     lane.lose_turn(home, &TaskError::Cancelled);
                     break;
                 }
