@@ -127,3 +127,18 @@ fn a_lanes_tasks_that_shutdown_now_returns_run_on_another_pool() {
     }
     assert_eq!(handle.get(), Ok(1));
 }
+
+#[apply(contract)]
+fn a_batch_that_fails_as_a_whole_reports_nothing_for_its_members() {
+    let (errors, threads) = (Log::default(), Log::default());
+    let asked = threads.clone();
+    let keep = move |thread| {
+        asked.push(thread);
+        Ok(())
+    };
+    let pool = ThreadPool::builder().max_threads(1).thread_factory(keep).on_error(errors.hook()).build()?;
+    let batch = pool.invoke_all([|| (); 3]);
+    threads.take().into_iter().for_each(|thread| thread.fail(StartError::new("none left")));
+    assert!(matches!(batch.get(), Err(TaskError::Failed(_))));
+    assert_eq!(errors.take(), []);
+}

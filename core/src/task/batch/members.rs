@@ -16,7 +16,7 @@ use crate::error::TaskError;
 use crate::platform::on_trap;
 use crate::sync::{AcqRel, Arc, AtomicBool, AtomicUsize, Backoff, Lock};
 use crate::task::{
-    Body, Frame, Handle, Kind, Lead, Outcome, Runner, Shape, Start, TaskRef, Ticket, Typed, create,
+    Body, Frame, Handle, Kind, Lead, Outcome, Runner, Shape, Start, TaskRef, Ticket, Typed, Why, create,
     create_borrowing, run,
 };
 
@@ -138,7 +138,7 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Closures<F, S, 
         if self.shared.decided.swap(true, AcqRel) {
             return batch.task.shield(|| drop(output));
         }
-        on_trap(|_| _ = batch.task.cancel(), || batch.abandon(&TaskError::Cancelled));
+        on_trap(|_| _ = batch.task.cancel(), || batch.abandon(Why::Cancelled, &TaskError::Cancelled));
         self.settle(&batch.task, Ok(output));
         batch.cancel_jobs();
     }
@@ -254,7 +254,8 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Body for Whole<
     fn abort(&mut self, task: &TaskRef, error: &TaskError) {
         self.0.shared.decided.swap(true, AcqRel);
         let batch = self.batch(task);
-        batch.abandon(error);
+        // The batch's own task has the error, so its members must not report it again.
+        batch.abandon(Why::of(error), &TaskError::Cancelled);
         batch.cancel_jobs();
     }
 

@@ -130,8 +130,8 @@ impl BatchRef {
     }
 
     /// Drops the members that have not started, each with `error` as its outcome.
-    fn abandon(&self, error: &TaskError) {
-        let mut indices = self.drain(Why::of(error)).peekable();
+    fn abandon(&self, why: Why, error: &TaskError) {
+        let mut indices = self.drain(why).peekable();
         if indices.peek().is_some() {
             // SAFETY: the claims gave us these indices.
             unsafe { self.members.drop_all(&self.task, &mut indices, error) }
@@ -141,7 +141,7 @@ impl BatchRef {
     /// Ends what has not started with `error`: the whole batch if nothing has, or else those members.
     pub(crate) fn evict(&self, error: TaskError, quietly: bool) {
         if self.unstarted() < self.len() || !self.task.abort(error.clone(), quietly) {
-            self.abandon(&error);
+            self.abandon(Why::of(&error), &error);
         }
     }
 
