@@ -480,8 +480,15 @@ impl<T> Ticket<T> {
     /// Whether `take` would give an error.
     pub(crate) fn has_failed(&mut self) -> bool {
         let state = self.task.state();
-        // SAFETY: rule 2. The copy is never dropped.
-        let holds_error = || ManuallyDrop::new(unsafe { self.task.read_outcome::<T>() }).is_err();
+        // SAFETY: rule 2.
+        let holds_error = || unsafe {
+            self.task
+                .0
+                .cast::<Front<T>>()
+                .as_ref()
+                .outcome
+                .with_mut(|slot| (*slot).assume_init_ref().is_err())
+        };
         state.is_done() && (self.spent || state.is_cancelled() || holds_error())
     }
 
