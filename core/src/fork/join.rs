@@ -92,9 +92,10 @@ impl Fork<'_> {
         // SAFETY: `settle` runs on every way out, and returns only once no other thread will touch the half.
         let offer = unsafe { HalfRef::new(&half) };
         let address = offer.address();
-        let settle = || strand.take_back() || half.end.wait(team, address);
+        let settle = |helps: bool| strand.take_back() || half.end.wait(helps.then_some(team), address);
         let first = on_trap(
-            |_| _ = settle(),
+            // What is left of a stack that trapped is no place for more of the work.
+            |_| _ = settle(false),
             || {
                 contain(|| {
                     team.offer(strand, offer);
@@ -102,7 +103,7 @@ impl Fork<'_> {
                 })
             },
         );
-        let is_ours = settle();
+        let is_ours = settle(true);
         let first = first.unwrap_or_else(|panic| resume_panic(panic));
         match half.slots.into_inner() {
             (Some(second), _) if is_ours => {
@@ -161,8 +162,8 @@ enum Waiter {
 }
 
 impl End {
-    /// Returns `false`, for "not taken back", once the thief has let go.
-    fn wait(&self, team: &Arc<Team>, address: usize) -> bool {
+    /// Returns `false`, for "not taken back", once the thief has let go. Meanwhile it helps `team`, if given.
+    fn wait(&self, team: Option<&Arc<Team>>, address: usize) -> bool {
         let watcher = Watcher::new();
         let is_late = matches!(
             core::mem::replace(&mut *self.waiter.lock(), Waiter::Waiting(watcher.clone())),
@@ -170,10 +171,15 @@ impl End {
         );
         if !is_late {
             let is_done = || self.released.load(Acquire);
-            on_trap(
-                |_| team.help_until(address, &watcher, is_done),
-                || team.help_until(address, &watcher, is_done),
-            );
+            let sleep = || {
+                while !is_done() {
+                    platform::park(None);
+                }
+            };
+            match team {
+                Some(team) => on_trap(|_| sleep(), || team.help_until(address, &watcher, is_done)),
+                None => sleep(),
+            }
         }
         let mut backoff = crate::sync::Backoff::default();
         while !self.released.load(Acquire) {
