@@ -104,14 +104,13 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Closures<F, S, 
     /// The caller owns the member, and has taken its closure.
     #[inline]
     unsafe fn put(&self, task: &TaskRef, index: usize, outcome: Outcome<S::Value>) -> Option<K::Output> {
-        let outcome = match outcome {
-            // An error after a cancel is expected, and must not be reported.
-            Err(error) if task.is_done() => {
-                task.shield(|| drop(error));
-                Err(TaskError::Cancelled)
-            }
-            outcome => outcome,
-        };
+        // An error after a cancel is expected, and must not be reported.
+        if outcome.is_err() && task.is_done() {
+            // SAFETY: each member is owned once. The slot is filled before the error's destructor can trap.
+            unsafe { self.sink.put(task, index, Err(TaskError::Cancelled)) };
+            task.shield(|| drop(outcome));
+            return None;
+        }
         // SAFETY: each member is owned once.
         unsafe { self.sink.put(task, index, outcome) }
     }
@@ -120,14 +119,20 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Closures<F, S, 
     ///
     /// The caller owns the member.
     #[inline]
-    unsafe fn call(&self, batch: &BatchRef, index: usize, runner: &Runner<'_>) {
+    unsafe fn call(&self, batch: &BatchRef, index: usize, may_be_last: bool, runner: &Runner<'_>) {
         // SAFETY: the caller's promise.
         let closure = unsafe { self.closures.take(index) };
         let trapped = |message: &str| {
             // SAFETY: the call that owned the member will never return.
             unsafe { self.put(&batch.task, index, Err(TaskError::panicked(message))) };
         };
-        let outcome = on_trap(trapped, || runner.call_once(|| S::outcome(closure())));
+        let outcome = on_trap(trapped, || {
+            // This wakes submitters, whose wakers may trap.
+            if may_be_last {
+                batch.give_up_place_if_all_started();
+            }
+            runner.call_once(|| S::outcome(closure()))
+        });
         // SAFETY: the caller's promise.
         if let Some(output) = unsafe { self.put(&batch.task, index, outcome) } {
             self.decide(batch, output);
@@ -175,11 +180,8 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Members for Clo
             let mut cursor = Cursor::default();
             while let Some(claimed) = self.shared.claims.next(&mut cursor) {
                 ran.set(ran.get() + 1);
-                if claimed.emptied_span {
-                    batch.give_up_place_if_all_started();
-                }
                 // SAFETY: the index is ours.
-                unsafe { self.call(batch, claimed.index, runner) };
+                unsafe { self.call(batch, claimed.index, claimed.emptied_span, runner) };
                 if !runner.may_go_on() {
                     break;
                 }
@@ -191,7 +193,7 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Members for Clo
 
     unsafe fn run_one(&self, batch: &BatchRef, index: usize, runner: &Runner<'_>) {
         // SAFETY: the caller's promise.
-        let call = || unsafe { self.call(batch, index, runner) };
+        let call = || unsafe { self.call(batch, index, false, runner) };
         on_trap(|_| self.gone(&batch.task, 1), || Frame::enter(Some(&batch.task), runner, call));
         self.gone(&batch.task, 1);
     }
