@@ -142,3 +142,21 @@ fn a_batch_that_fails_as_a_whole_reports_nothing_for_its_members() {
     assert!(matches!(batch.get(), Err(TaskError::Failed(_))));
     assert_eq!(errors.take(), []);
 }
+
+#[apply(contract)]
+fn the_timer_thread_does_not_wait_for_a_pool_that_it_drops() {
+    struct Owner(ThreadPool);
+    impl Executor for Owner {
+        fn execute_job(&self, job: Job) -> Result<(), Rejected<Job>> {
+            self.0.execute_job(job)
+        }
+    }
+    let (clock, pool) = (executors::parallel(), executors::fixed(1)?);
+    // Among many live alarms, a cancelled one stays until it is due.
+    let _live: Vec<_> = (0..64).map(|_| clock.sleep(Duration::from_secs(3600))).collect();
+    let waits = pool.submit(move || clock.sleep(Duration::from_millis(60)).get())?;
+    let lane = Serial::new(Owner(pool));
+    drop(lane.sleep(Duration::from_millis(20)));
+    drop(lane);
+    assert_eq!(waits.get()?, Ok(()));
+}

@@ -35,7 +35,8 @@ pub(super) struct Open(WeakPool);
 impl Drop for Open {
     fn drop(&mut self) {
         self.0.pool.close_with(Closing::Dropped);
-        if !platform::is_panicking() {
+        // An alarm may hold the last reference to a foreign executor that owns the pool.
+        if !platform::is_panicking() && !crate::time::is_driver() {
             // It fails where the wait could not end or is not allowed.
             let _ = self.0.pool.await_end(None);
         }

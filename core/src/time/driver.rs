@@ -84,10 +84,16 @@ fn start_driver() {
     let _ = NewThread::new("workcrew-timer".into(), None, Box::new(Driver)).start();
 }
 
+/// Whether this is the thread that keeps time. Every deadline would wait with it.
+pub(crate) fn is_driver() -> bool {
+    platform::with_local(|local| core::ptr::addr_eq(local.employer.get(), &raw const SHARED))
+}
+
 struct Driver;
 
 impl Activity for Driver {
     fn step(&mut self, waker: &Waker) -> Step {
+        platform::with_local(|local| local.employer.set((&raw const SHARED).cast()));
         let now = platform::now();
         let due: Vec<_> = {
             let mut shared = SHARED.lock();

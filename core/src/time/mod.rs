@@ -5,6 +5,6 @@ mod driver;
 mod periodic;
 
 pub(crate) use alarms::Alarms;
-pub(crate) use driver::SystemClock;
+pub(crate) use driver::{SystemClock, is_driver};
 pub(crate) use periodic::Series;
 pub use periodic::{MissedRuns, OnFailure, Periodic, RunResult};
