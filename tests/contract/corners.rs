@@ -160,3 +160,24 @@ fn the_timer_thread_does_not_wait_for_a_pool_that_it_drops() {
     drop(lane);
     assert_eq!(waits.get()?, Ok(()));
 }
+
+#[apply(contract)]
+fn a_stage_that_a_shutdown_releases_can_wait_for_the_end() {
+    let ways: [fn(&ThreadPool); 2] = [ThreadPool::shutdown, |pool| drop(pool.shutdown_now())];
+    for shut_down in ways {
+        let pool = executors::fixed(1)?;
+        let hour = Duration::from_secs(3600);
+        let series = pool.schedule_at_fixed_rate(hour, hour, || ())?;
+        let future = pool.spawn(pool.sleep(hour))?;
+        eventually(|| pool.stats().suspended == 2);
+        let (first, second) = (pool.clone(), pool.clone());
+        let canceller = future.canceller();
+        let after_series = series.handle(move |_| {
+            canceller.cancel();
+            first.close()
+        });
+        let after_future = future.handle(move |_| second.close());
+        shut_down(&pool);
+        assert_eq!((after_series.get()?, after_future.get()?), (Ok(()), Ok(())));
+    }
+}

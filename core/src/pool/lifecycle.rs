@@ -60,16 +60,24 @@ impl Pool {
     }
 
     pub(super) fn close_with(&self, closing: Closing) {
-        // The roster closes first, so that no timer joins a pool that has ended.
-        self.roster.close(closing, platform::now(), || {
-            let mut tail = self.queue.tail();
-            let errands = Self::advance(&mut tail, Life::Shutdown);
-            self.run_errands(tail, errands);
+        trampoline::postponing(|| {
+            // The roster closes first, so that no timer joins a pool that has ended.
+            self.roster.close(closing, platform::now(), || {
+                let mut tail = self.queue.tail();
+                let errands = Self::advance(&mut tail, Life::Shutdown);
+                self.run_errands(tail, errands);
+            });
+            self.roster_emptied();
         });
-        self.roster_emptied();
     }
 
     pub(super) fn shutdown_now(&self, home: &Home) -> Vec<Job> {
+        let mut jobs = Vec::new();
+        trampoline::postponing(|| jobs = self.stop(home));
+        jobs
+    }
+
+    fn stop(&self, home: &Home) -> Vec<Job> {
         let mut tail = self.queue.tail();
         let errands = Self::advance(&mut tail, Life::Stopping);
         let queued = tail.drain(home);

@@ -73,6 +73,15 @@ pub(crate) fn flush() {
     });
 }
 
+/// Runs `body`, and only then the stages that it released, which may wait for what it has yet to do.
+pub(crate) fn postponing(body: impl FnOnce()) {
+    using(&List::default(), || {
+        with_local(|local| local.depth.set(MOST_DEPTH));
+        body();
+        flush();
+    });
+}
+
 /// Runs `body`, and returns the stages that it released instead of running them.
 pub(crate) fn collect(body: impl FnOnce()) -> VecDeque<Deferred> {
     let list = List::default();
