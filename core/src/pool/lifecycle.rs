@@ -15,7 +15,9 @@ pub(super) enum Life {
     Shutdown,
     Stopping,
     /// It has no threads or tasks, and its last hook is running.
-    Ending,
+    Ending {
+        was_stopped: bool,
+    },
 }
 
 /// Where a pool is in its life. It only advances, and may skip a state.
@@ -37,9 +39,8 @@ impl Pool {
         match self.queue.tail().life {
             _ if self.ended.0.is_done() => PoolState::Terminated,
             Life::Running => PoolState::Running,
-            Life::Shutdown => PoolState::Shutdown,
-            Life::Ending if !self.roster.is_stopped() => PoolState::Shutdown,
-            Life::Stopping | Life::Ending => PoolState::Stopping,
+            Life::Shutdown | Life::Ending { was_stopped: false } => PoolState::Shutdown,
+            Life::Stopping | Life::Ending { was_stopped: true } => PoolState::Stopping,
         }
     }
 
@@ -109,7 +110,7 @@ impl Pool {
             && tail.waiting(Seat::Place) + tail.waiting(Seat::Pass) == 0
             && self.roster.len() == 0;
         if is_over {
-            tail.life = Life::Ending;
+            tail.life = Life::Ending { was_stopped: tail.life == Life::Stopping };
             // Tombstones refer to the pool.
             tail.sweep();
             tail.batches.clear();
