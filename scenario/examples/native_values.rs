@@ -1,16 +1,16 @@
-//! Prints what each task of a scenario file computes natively, one a line, for comparison with the page.
-//!
-//! Without a file it uses the page's default set-up.
+//! Plays a scenario file on OS threads, prints each task's value and writes the trace, for comparison with the page.
 
-use workcrew_scenario::{Setup, expected_value};
+use workcrew_scenario::{Session, Setup};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let setup = match std::env::args_os().nth(1) {
-        Some(file) => Setup::from_toml(&std::fs::read(file)?)?,
-        None => Setup::default(),
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let [file, trace] = &arguments[..] else {
+        return Err("usage: native_values SCENARIO_FILE TRACE_FILE".into());
     };
-    for index in 0..setup.tasks.count {
-        println!("{}", expected_value(&setup.tasks, index).unwrap_or_else(|error| error));
-    }
+    let mut session = Session::new()?;
+    session.play(&Setup::from_toml(&std::fs::read(file)?)?)?;
+    let model = session.wait();
+    std::fs::write(trace, model.to_trace())?;
+    model.tasks().iter().for_each(|task| println!("{}", task.text));
     Ok(())
 }

@@ -109,7 +109,6 @@ impl Field {
         match self.name {
             "pool.queue_capacity" => setup.pool.queue == QueueKind::Bounded,
             "pool.when_full" => setup.pool.queue != QueueKind::Unbounded,
-            "pool.growth" => setup.pool.core_threads < setup.pool.max_threads,
             "pool.keep_alive_ms" => {
                 setup.pool.core_threads < setup.pool.max_threads || setup.pool.core_timeout
             }

@@ -2,6 +2,7 @@
 
 mod browser;
 mod javascript;
+mod page;
 mod rust;
 
 use std::time::Instant;
@@ -24,6 +25,7 @@ const STEPS: &[Step] = &[
     ("contract-web", "the contract suite in Chromium", browser::contract),
     ("browser", "the Workers host in Chromium and Firefox", browser::hazards),
     ("template", "the browser template, outside the checkout", browser::template),
+    ("page", "the playground in Chromium and Firefox", page::test),
 ];
 
 pub fn test(mut arguments: Arguments) -> Result<()> {

@@ -1,0 +1,67 @@
+//! The sizing sweep and the parallel check. Each runs on Workers of its own; dropping one stops it.
+
+use workcrew_scenario::{ParallelCheck, SetupError, SizingSetup, Sweep};
+
+use crate::browser;
+
+/// The check needs two Workers to compare, and takes too long with very many.
+const CHECKED_WORKERS: std::ops::RangeInclusive<u32> = 2..=8;
+
+pub struct Check {
+    pub study: ParallelCheck,
+    /// The times between this page's frames while the Workers were busy, in milliseconds, shortest first.
+    pub frame_gaps: Vec<f64>,
+    last_frame_ms: Option<f64>,
+}
+
+#[derive(Default)]
+pub struct Studies {
+    /// With the load it was started for, which the form may no longer hold.
+    pub sweep: Option<(Sweep, SizingSetup)>,
+    pub check: Option<Check>,
+}
+
+impl Studies {
+    /// What the browser offers, in a few words.
+    pub fn machine() -> String {
+        format!("Web Workers on shared memory · {} logical cores", browser::cores())
+    }
+
+    pub fn checked_workers() -> u32 {
+        browser::cores().clamp(*CHECKED_WORKERS.start(), *CHECKED_WORKERS.end())
+    }
+
+    pub(super) fn start_sweep(&mut self, load: &SizingSetup) -> Result<(), SetupError> {
+        self.sweep = Some((Sweep::start(load)?, load.clone()));
+        Ok(())
+    }
+
+    pub(super) fn start_check(&mut self) -> Result<(), SetupError> {
+        let study = ParallelCheck::start(Self::checked_workers())?;
+        self.check = Some(Check { study, frame_gaps: Vec::new(), last_frame_ms: None });
+        Ok(())
+    }
+
+    pub(super) fn advance(&mut self, now_ms: f64) -> bool {
+        let swept = self.sweep.as_mut().is_some_and(|(sweep, _)| sweep.poll());
+        swept | self.check.as_mut().is_some_and(|check| check.advance(now_ms))
+    }
+}
+
+impl Check {
+    pub fn is_running(&self) -> bool {
+        !self.study.is_done() && self.study.error().is_none()
+    }
+
+    /// Reports a change for as long as it runs, which keeps the frames coming that it measures.
+    fn advance(&mut self, now_ms: f64) -> bool {
+        let running = self.is_running();
+        // A hidden tab has no frames to be late.
+        let frame = (running && !browser::document().hidden()).then_some(now_ms);
+        if let (Some(last), Some(now)) = (std::mem::replace(&mut self.last_frame_ms, frame), frame) {
+            let place = self.frame_gaps.partition_point(|gap| *gap < now - last);
+            self.frame_gaps.insert(place, now - last);
+        }
+        self.study.poll() | running
+    }
+}
