@@ -1,13 +1,10 @@
 //! Places where two features meet, or where users' code runs at an awkward moment.
 
 use std::pin::pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::task::{Context, Wake, Waker};
-use std::time::Duration;
 
-use macro_rules_attribute::apply;
-use workcrew::prelude::*;
-use workcrew_tests::*;
+use crate::support::*;
 
 #[apply(contract)]
 fn a_failure_that_panics_when_it_is_shown_is_contained() {
@@ -27,14 +24,9 @@ fn a_failure_that_panics_when_it_is_shown_is_contained() {
     pool.close()?;
 }
 
-/// A pool with one worker and one place.
-fn narrow() -> ThreadPoolBuilder {
-    ThreadPool::builder().max_threads(1).queue(Queue::Bounded(1))
-}
-
 #[apply(contract)]
 fn a_job_that_the_handler_passes_on_later_belongs_to_the_pool_that_takes_it() {
-    let spare = narrow().when_full(WhenFull::Block).build()?;
+    let spare = sized(1, 1, Queue::Bounded(1)).when_full(WhenFull::Block).build()?;
     let (other, submitter) = (spare.clone(), Arc::new(Mutex::new(None)));
     let slot = submitter.clone();
     let pass_on = move |job| {
@@ -43,7 +35,7 @@ fn a_job_that_the_handler_passes_on_later_belongs_to_the_pool_that_takes_it() {
         eventually(|| other.stats().blocked_submitters == 1);
         Ok(())
     };
-    let pool = narrow().when_full_with(pass_on).build()?;
+    let pool = sized(1, 1, Queue::Bounded(1)).when_full_with(pass_on).build()?;
     let (first, second) = (Gate::default(), Gate::default());
     spare.execute(first.task())?;
     pool.execute(second.task())?;
@@ -65,7 +57,7 @@ fn a_future_that_the_handler_runs_goes_on_in_the_pool() {
         job.run();
         Ok(())
     };
-    let (pool, gate) = (narrow().when_full_with(run_here).build()?, Gate::default());
+    let (pool, gate) = (sized(1, 1, Queue::Bounded(1)).when_full_with(run_here).build()?, Gate::default());
     pool.execute(gate.task())?;
     gate.wait_for(1);
     pool.execute(|| ())?;
@@ -81,7 +73,7 @@ fn a_waker_that_parks_does_not_cost_the_worker_its_wake_up() {
     struct Parks;
     impl Wake for Parks {
         fn wake(self: Arc<Self>) {
-            let _ = current::sleep(Duration::from_millis(1));
+            let _ = current::sleep(ms(1));
         }
     }
     let pool = ThreadPool::builder().max_threads(1).queue(Queue::Handoff).build()?;
@@ -153,10 +145,10 @@ fn the_timer_thread_does_not_wait_for_a_pool_that_it_drops() {
     }
     let (clock, pool) = (executors::parallel(), executors::fixed(1)?);
     // Among many live alarms, a cancelled one stays until it is due.
-    let _live: Vec<_> = (0..64).map(|_| clock.sleep(Duration::from_secs(3600))).collect();
-    let waits = pool.submit(move || clock.sleep(Duration::from_millis(60)).get())?;
+    let _live: Vec<_> = (0..64).map(|_| clock.sleep(HOUR)).collect();
+    let waits = pool.submit(move || clock.sleep(ms(60)).get())?;
     let lane = Serial::new(Owner(pool));
-    drop(lane.sleep(Duration::from_millis(20)));
+    drop(lane.sleep(ms(20)));
     drop(lane);
     assert_eq!(waits.get()?, Ok(()));
 }
@@ -166,9 +158,8 @@ fn a_stage_that_a_shutdown_releases_can_wait_for_the_end() {
     let ways: [fn(&ThreadPool); 2] = [ThreadPool::shutdown, |pool| drop(pool.shutdown_now())];
     for shut_down in ways {
         let pool = executors::fixed(1)?;
-        let hour = Duration::from_secs(3600);
-        let series = pool.schedule_at_fixed_rate(hour, hour, || ())?;
-        let future = pool.spawn(pool.sleep(hour))?;
+        let series = pool.schedule_at_fixed_rate(HOUR, HOUR, || ())?;
+        let future = pool.spawn(pool.sleep(HOUR))?;
         eventually(|| pool.stats().suspended == 2);
         let (first, second) = (pool.clone(), pool.clone());
         let canceller = future.canceller();
@@ -180,4 +171,14 @@ fn a_stage_that_a_shutdown_releases_can_wait_for_the_end() {
         shut_down(&pool);
         assert_eq!((after_series.get()?, after_future.get()?), (Ok(()), Ok(())));
     }
+}
+
+#[apply(contract)]
+fn stages_that_a_shutdown_releases_do_not_nest_when_they_wait() {
+    let pool = executors::fixed(1)?;
+    let waits = |_| current::sleep(Duration::ZERO).unwrap();
+    let stage = |_| pool.schedule_at_fixed_rate(HOUR, HOUR, || ()).unwrap().recover(waits);
+    let stages: Vec<_> = (0..scaled(20_000)).map(stage).collect();
+    pool.shutdown();
+    assert!(stages.iter().all(Handle::is_done));
 }

@@ -75,11 +75,7 @@ pub(crate) fn flush() {
 
 /// Runs `body`, and only then the stages that it released, which may wait for what it has yet to do.
 pub(crate) fn postponing(body: impl FnOnce()) {
-    using(&List::default(), || {
-        with_local(|local| local.depth.set(MOST_DEPTH));
-        body();
-        flush();
-    });
+    for_each_surely(collect(body), perform);
 }
 
 /// Runs `body`, and returns the stages that it released instead of running them.
