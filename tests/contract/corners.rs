@@ -182,3 +182,16 @@ fn stages_that_a_shutdown_releases_do_not_nest_when_they_wait() {
     pool.shutdown();
     assert!(stages.iter().all(Handle::is_done));
 }
+
+#[apply(contract)]
+fn the_last_hooks_of_a_stopped_pool_are_not_cancelled() {
+    let seen = Log::default();
+    let (at_stop, at_end) = (seen.clone(), seen.clone());
+    let pool = workers(1)
+        .on_thread_stop(move |_| at_stop.push(current::sleep(ms(1))))
+        .on_terminated(move || at_end.push(current::sleep(ms(1))))
+        .build()?;
+    let _sleeper = Sleeper::start(&pool);
+    assert!(pool.shutdown_now().is_empty());
+    assert_eq!(seen.wait_for(2), [Ok(()), Ok(())]);
+}

@@ -125,7 +125,7 @@ impl Pool {
 
     fn run_last_hooks(&self) {
         let home = Home::new(self.arc());
-        Frame::enter(None, &Runner { home: Some(&home), ..Runner::default() }, || {
+        Frame::enter(None, &Runner { home: Some(&home), is_leaving: true, ..Runner::default() }, || {
             if let cut @ 1.. = self.roster.cut() {
                 let message =
                     format!("dropping the pool cancelled {cut} of its timers and suspended futures");

@@ -92,6 +92,7 @@ impl Activity for Worker {
             completed: Some(completed),
             worker: Some(name),
             surplus: Some(&pool.surplus),
+            is_leaving: false,
         };
         let is_first = !core::mem::replace(&mut self.has_started, true);
         let work = || {
@@ -112,6 +113,7 @@ impl Activity for Worker {
         };
         let step = on_trap(lost, || Frame::enter(None, &runner, work));
         if let Step::Done = step {
+            let runner = Runner { is_leaving: true, ..runner };
             let last_hook =
                 || pool.settings.on_thread_stop.iter().for_each(|hook| pool.shield(|| hook(name)));
             on_trap(|_| pool.worker_left(joiner.clone()), || Frame::enter(None, &runner, last_hook));

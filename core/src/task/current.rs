@@ -19,6 +19,7 @@ use crate::sync::{Arc, Lock};
 
 /// The tasks whose settling means that the current one should stop.
 fn signals<'a>(frame: Option<&'a Frame<'_>>) -> impl Iterator<Item = &'a TaskRef> {
+    let frame = frame.filter(|frame| !frame.runner.is_leaving);
     let hosts = frame.and_then(|frame| frame.runner.home).into_iter().flat_map(|home| home.ancestry());
     frame.and_then(|frame| frame.task).into_iter().chain(hosts.map(|home| home.roster().stop_signal()))
 }
@@ -90,5 +91,5 @@ impl fmt::Debug for CancelGuard {
 
 /// The name of the pool thread that this runs on, on every platform.
 pub fn thread_name() -> Option<String> {
-    Frame::current(|frame| frame?.worker()?.0.worker.map(String::from))
+    Frame::current(|frame| frame?.outwards().find_map(|frame| frame.runner.worker).map(String::from))
 }

@@ -42,7 +42,10 @@ impl Frame<'_> {
 
     /// The runner of the pool that this thread is a worker of.
     pub(crate) fn worker(&self) -> Option<(&Runner<'_>, &Home)> {
-        let runner = self.outwards().map(|frame| frame.runner).find(|runner| runner.worker.is_some())?;
+        let runner = self
+            .outwards()
+            .map(|frame| frame.runner)
+            .find(|runner| runner.worker.is_some() && !runner.is_leaving)?;
         Some((runner, runner.home?))
     }
 

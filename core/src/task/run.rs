@@ -32,6 +32,8 @@ pub(crate) struct Runner<'a> {
     pub(crate) worker: Option<&'a str>,
     /// Set while the thread should start nothing more, because its pool has too many.
     pub(crate) surplus: Option<&'a AtomicBool>,
+    /// It runs a hook at the end of a thread or a pool, which is no worker any more and which no stop cancels.
+    pub(crate) is_leaving: bool,
 }
 
 impl Runner<'_> {
