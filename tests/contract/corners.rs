@@ -195,3 +195,18 @@ fn the_last_hooks_of_a_stopped_pool_are_not_cancelled() {
     assert!(pool.shutdown_now().is_empty());
     assert_eq!(seen.wait_for(2), [Ok(()), Ok(())]);
 }
+
+#[apply(contract)]
+fn hooks_see_the_failures_of_jobs_from_another_pool() {
+    let (old, _gate) = busy(workers(1));
+    let (task, batch) = (old.submit_fallible(fails)?, old.invoke_all_fallible([fails]));
+    let outcomes = Log::default();
+    let seen = outcomes.clone();
+    let new = workers(1).after_task(move |outcome| seen.push(outcome.map_err(Clone::clone))).build()?;
+    for job in old.shutdown_now() {
+        new.execute_job(job)?;
+    }
+    new.close()?;
+    assert_eq!((task.get(), batch.get()?), (Err(failed("no")), vec![Err(failed("no"))]));
+    assert_eq!(outcomes.take(), [Err(failed("no")), Err(failed("no"))]);
+}

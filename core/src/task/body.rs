@@ -58,6 +58,8 @@ impl Kind {
 pub(crate) trait Body: Send {
     type Output: Send;
     const KIND: Kind;
+    /// Whether it only runs other tasks. The hooks are then called around those, and see their outcomes.
+    const IS_RELAY: bool = matches!(Self::KIND, Kind::Turn);
 
     /// Takes one step. Before returning `Pending` it arranges for `task` to be woken.
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<Self::Output>>;

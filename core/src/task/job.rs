@@ -87,6 +87,7 @@ struct Carrier(Option<Job>);
 impl Body for Carrier {
     type Output = ();
     const KIND: Kind = Kind::Call;
+    const IS_RELAY: bool = true;
 
     fn step(&mut self, _: &TaskRef) -> Poll<Outcome<()>> {
         if let Some(job) = self.0.take() {

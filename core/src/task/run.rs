@@ -37,9 +37,12 @@ pub(crate) struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    /// Lends a runner for a task that runs as part of the current one, which alone is counted and hooked.
+    /// Lends a runner for a task that runs as part of the current one, which alone is counted.
     pub(crate) fn with_nested<R>(run: impl FnOnce(&Runner<'_>) -> R) -> R {
-        Frame::current(|frame| run(&Runner { home: frame.and_then(|f| f.runner.home), ..Runner::default() }))
+        Frame::current(|frame| {
+            let (home, hooks) = frame.map_or((None, None), |frame| (frame.runner.home, frame.runner.hooks));
+            run(&Runner { home, hooks, ..Runner::default() })
+        })
     }
 
     /// Runs users' code between the hooks, and turns its panic into an outcome.
@@ -123,8 +126,7 @@ pub(super) const fn exit_flag(kind: Kind) -> u64 {
 
 #[inline]
 pub(super) fn run<B: Body>(mut held: Held<B>, runner: &Runner<'_>) {
-    // A lane calls the hooks around each of its own tasks.
-    let caller = if B::KIND == Kind::Turn { &Runner { hooks: None, ..*runner } } else { runner };
+    let caller = if B::IS_RELAY { &Runner { hooks: None, ..*runner } } else { runner };
     loop {
         // A stage may have been cancelled while it waited for the trampoline.
         if !B::KIND.runs_on_host() && held.task().state().is_done() {

@@ -171,6 +171,7 @@ struct Member {
 impl Body for Member {
     type Output = ();
     const KIND: Kind = Kind::Call;
+    const IS_RELAY: bool = true;
 
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<()>> {
         task.home().inspect(|home| _ = self.batch.task.adopt(home));
