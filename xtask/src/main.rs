@@ -26,6 +26,7 @@ const TASKS: &[Task] = &[
     Task { name: "build", arguments: "", about: "Write the playground to dist/ as a static site", run: site::build },
     Task { name: "test", arguments: "[--list] [STEP...]", about: "Run every check, or the named steps", run: steps::test },
     Task { name: "bench", arguments: "[ARGS...]", about: "Run the benchmark with a JDK; `bench browser` runs it in Chromium", run: bench::task },
+    Task { name: "soak", arguments: "--seconds N [--seed S] [--repeat]", about: "Run random operations and injected faults", run: steps::proof::soak },
     Task { name: "wasm", arguments: "[--unwind|--plain] [--firefox] ARGS...", about: "Run cargo for threaded WebAssembly", run: wasm::cargo_task },
     Task { name: "exec", arguments: "PROGRAM [ARGS...]", about: "Run trunk, say, with the threaded WebAssembly tools", run: wasm::exec_task },
 ];

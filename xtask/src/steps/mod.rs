@@ -2,7 +2,11 @@
 
 mod browser;
 mod javascript;
+<<<<<<< HEAD
 mod page;
+=======
+pub mod proof;
+>>>>>>> d431aa8 (Add the JDK comparison, the soak and the model checks)
 mod rust;
 
 use std::time::Instant;
@@ -20,6 +24,11 @@ const STEPS: &[Step] = &[
     ("javascript", "eslint and tsc", javascript::check),
     ("clippy", "clippy on the host, warnings denied", rust::clippy),
     ("native", "cargo test", rust::test),
+    ("jdk", "seeded programs, compared with JDK 25 step by step", proof::jdk),
+    ("soak", "a few seconds of random operations and injected faults", proof::short_soak),
+    ("loom", "each protocol on every schedule within a bound", proof::loom),
+    ("shuttle", "the whole pool on seeded schedules", proof::shuttle),
+    ("sanitizer", "the contract suite and the soak under ThreadSanitizer", proof::sanitizer),
     ("bench", "the answers of the benchmark's JDK and browser contestants", crate::bench::check),
     ("clippy-web", "clippy for threaded WebAssembly, warnings denied", browser::clippy),
     ("contract-web", "the contract suite in Chromium", browser::contract),

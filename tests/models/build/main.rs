@@ -1,0 +1,80 @@
+//! Copies `core/src`, and edits the copy so that a model checker can run it. The library itself needs no `cfg`.
+
+mod edits;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use regex_lite::{Captures, Regex};
+
+const CORE: &str = "../../core/src";
+
+/// Each file's text, by its path within the source.
+type Source = BTreeMap<PathBuf, String>;
+
+fn read(folder: &Path, source: &mut Source) -> io::Result<()> {
+    for entry in fs::read_dir(Path::new(CORE).join(folder))? {
+        let entry = entry?;
+        let path = folder.join(entry.file_name());
+        if entry.file_type()?.is_dir() {
+            read(&path, source)?;
+        } else if let Ok(text) = fs::read_to_string(entry.path()) {
+            source.insert(path, text);
+        }
+    }
+    Ok(())
+}
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("a valid pattern")
+}
+
+/// Rewrites the first match, which must exist.
+fn edit(source: &mut Source, file: &str, pattern: &str, rewrite: impl Fn(&Captures<'_>) -> String) {
+    let pattern = regex(pattern);
+    let Some(text) = source.get_mut(Path::new(file)).filter(|text| pattern.is_match(text)) else {
+        panic!("core/src/{file} no longer has `{pattern}`: update tests/models/build/edits.rs");
+    };
+    *text = pattern.replace(text, rewrite).into_owned();
+}
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=swap");
+    if env::var_os("CARGO_FEATURE_STD").is_none() {
+        return Ok(());
+    }
+    println!("cargo::rerun-if-changed={CORE}");
+    let mut source = Source::new();
+    read(Path::new(""), &mut source)?;
+
+    for (file, substitute) in edits::SWAPS {
+        source.insert(file.into(), fs::read_to_string(Path::new("swap").join(substitute))?);
+    }
+    for (file, name, value) in edits::CONSTANTS {
+        edit(&mut source, file, &format!(r"(const {name}: \w+ = )[^;]+"), |found| {
+            format!("{}{value}", &found[1])
+        });
+    }
+    for (name, file, sound, broken) in edits::FAULTS {
+        // However rustfmt has wrapped it.
+        let pattern = regex_lite::escape(sound).replace(' ', r"\s*").replace(r"\.", r"\s*\.");
+        let choice = |found: &Captures<'_>| {
+            format!(" (if crate::world::has_fault({name:?}) {{ {broken} }} else {{ {} }})", &found[0])
+        };
+        edit(&mut source, file, &pattern, choice);
+    }
+    // What a process has once, each execution of a model must have afresh.
+    let process_wide = regex(r"static (\w+): ((?:Lock|OnceBox)<[^=]+>) =([^;]+);");
+    let per_run = "static $1: crate::world::PerRun<$2> = crate::world::PerRun(||$3);";
+    // An included file can have no inner attributes or docs, and cannot export a macro by its path.
+    let inner = regex(r"(?m)^(//!.*|#!\[[^\]]*\])$|\btasks,");
+
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    for (path, text) in source {
+        let text = if path == Path::new("lib.rs") { inner.replace_all(&text, "") } else { text.into() };
+        fs::create_dir_all(out.join(&path).parent().expect("a file is in a folder"))?;
+        fs::write(out.join(path), &*process_wide.replace_all(&text, per_run))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! Claiming the members of a batch.
+
+use workcrew::prelude::*;
+
+use crate::support::*;
+
+/// Enough members for a collision to split the range, and for the split to be stolen from.
+#[test]
+fn two_workers_run_each_member_once() {
+    check(2, SLOW, || {
+        let pool = sleeping(fixed(2));
+        let all = pool.invoke_all((0..4).map(Parcel::task));
+        assert_eq!(finish(&pool).completed, 4);
+        assert_eq!(all.get().unwrap().into_iter().map(value).collect::<Vec<_>>(), [1, 2, 3, 4].map(Ok));
+    });
+}
+
+#[test]
+fn a_cancel_races_the_claims() {
+    check(2, SLOW, || {
+        let pool = sleeping(fixed(1));
+        let all = pool.invoke_all((0..2).map(Parcel::task));
+        let cancelled = all.cancel();
+        assert_eq!(
+            all.get().map(|values| values.len()),
+            if cancelled { Err(TaskError::Cancelled) } else { Ok(2) }
+        );
+        assert_eq!(finish(&pool).submitted, 2);
+    });
+}
+
+#[test]
+fn a_forced_stop_splits_off_the_unclaimed_members() {
+    check(2, SLOW, || {
+        let pool = sleeping(fixed(1));
+        let all = pool.invoke_all((0..2).map(Parcel::task));
+        pool.shutdown_now().into_iter().for_each(Job::run);
+        assert_eq!(all.get().unwrap().into_iter().map(value).collect::<Vec<_>>(), [1, 2].map(Ok));
+        finish(&pool);
+    });
+}
+
+#[test]
+fn two_members_race_to_win() {
+    check(2, SLOW, || {
+        let pool = sleeping(fixed(2));
+        let any = pool.invoke_any((0..2).map(Parcel::task).map(|task| || Ok::<_, TaskError>(task())));
+        finish(&pool);
+        assert!(matches!(value(any.get()), Ok(1 | 2)));
+    });
+}
