@@ -5,14 +5,20 @@ use alloc::collections::BTreeMap;
 use core::future::poll_fn;
 use core::task::{Poll, Waker};
 
+use super::Queue;
 use super::engine::{Errands, Pool, Tail};
 use super::lifecycle::Life;
 use crate::error::{RejectReason, Rejected, TaskError};
 use crate::platform;
-use crate::sync::Arc;
+use crate::sync::{Arc, Patience, pause_for};
 use crate::task::{
     Call, Frame, Handle, Home, Lead, Plain, Refused, Stake, Start, TaskRef, Until, Watcher, Work, create,
 };
+
+/// The workers' head start after a submitter has had to wait, in nanoseconds.
+const HEAD_START: u64 = 3_000;
+/// With fewer places than this, they might run dry meanwhile.
+const ROOMY: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Lobby {
@@ -113,6 +119,10 @@ impl Pool {
             // The submitter was cancelled, and waits no longer.
             _ => RejectReason::QueueFull,
         });
+        // Let the workers make more room than one place, or every next task would come through here too.
+        if matches!(self.settings.queue, Queue::Bounded(ROOMY..)) && Patience::is_possible() {
+            pause_for(HEAD_START);
+        }
         self.leave_lobby(key, reason)
     }
 

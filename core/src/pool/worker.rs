@@ -11,7 +11,7 @@ use super::threads::Launch;
 use super::traffic::{Pace, Traffic};
 use crate::platform::{self, Activity, Joiner, StartError, Step, on_trap};
 use crate::queue::{Taken, Taker};
-use crate::sync::{Arc, Lock, Patience, pause_for};
+use crate::sync::{Arc, Lock, Patience};
 use crate::task::{Frame, Home, NEVER, Runner, after};
 
 /// The lookout's nap in nanoseconds. A task behind one that blocks waits two at most; each costs a wake-up.
@@ -20,12 +20,6 @@ const NAP: u64 = 200_000;
 const SHORT_QUEUE: u64 = 4;
 /// Tasks in one step. Browsers optimise a function only for its next call, so it must return now and then.
 const STEP_TASKS: u32 = 4096;
-/// Collisions at the head before a worker checks whether the others would be faster without it.
-const FIRST_PROBE: u32 = 4;
-/// Each check that says no doubles that number, up to this.
-const RAREST_PROBE: u32 = 1024;
-/// How long that check keeps off the queue, in nanoseconds.
-const PROBE: u64 = 2_000;
 
 pub(super) struct Worker {
     pool: Arc<Pool>,
@@ -44,7 +38,6 @@ struct Shift {
     taker: Taker,
     patience: Patience,
     traffic: Traffic,
-    probe_after: u32,
     /// The others are faster without this worker.
     in_the_way: bool,
     /// It has spun in vain, or slept, since its last task.
@@ -71,8 +64,7 @@ impl Worker {
             id,
             taker: Taker::NEW,
             patience: Patience::default(),
-            traffic: Traffic::default(),
-            probe_after: FIRST_PROBE,
+            traffic: Traffic::new(),
             in_the_way: false,
             has_spun: false,
             idle_since: None,
@@ -163,9 +155,12 @@ impl Shift {
     /// Runs tasks without touching the queue's tail, until there are none or something needs a decision.
     fn run_streak(&mut self, pool: &Pool, runner: &Runner<'_>, first: Taken) {
         (self.has_spun, self.idle_since) = (false, None);
+        self.traffic.forget_collisions(&mut self.taker.collisions);
         self.taker.run(first, runner);
         for _ in 0..STEP_TASKS {
-            if !runner.may_go_on() || self.taker.collisions >= self.probe_after && self.probe(pool) {
+            let collisions = &mut self.taker.collisions;
+ self.in_the_way = *collisions > 0 && self.traffic.is_in_the_way(collisions, || pool.queue.departed());
+ if self.in_the_way || !runner.may_go_on() {
                 return;
             }
             let Some(taken) = pool.queue.take_from_stream(&mut self.taker, || true) else { return };
@@ -176,17 +171,6 @@ impl Shift {
             }
             self.taker.run(taken, runner);
         }
-    }
-
-    /// Steps back for a moment, and returns whether the queue moves faster that way.
-    #[cold]
-    fn probe(&mut self, pool: &Pool) -> bool {
-        self.traffic.restart(platform::now(), self.taken_by_others(pool));
-        pause_for(PROBE);
-        self.in_the_way = self.traffic.pace(platform::now(), self.taken_by_others(pool)) == Pace::Tiny;
-        self.probe_after = if self.in_the_way { FIRST_PROBE } else { RAREST_PROBE.min(2 * self.probe_after) };
-        self.taker.collisions = 0;
-        self.in_the_way
     }
 
     fn taken_by_others(&self, pool: &Pool) -> u64 {
@@ -209,10 +193,9 @@ impl Shift {
         let others_are_awake = tail.crew.running + tail.crew.searching > 1 && platform::can_block();
         let is_open = tail.life == Life::Running;
         let in_the_way = core::mem::take(&mut self.in_the_way);
-        let pace = match others_are_awake && is_open {
-            true if in_the_way => Pace::Tiny,
-            true => self.traffic.pace(platform::now(), self.taken_by_others(pool)),
-            false => Pace::Slow,
+        let pace = match (others_are_awake && is_open).then(|| self.traffic.pace(self.taken_by_others(pool))) {
+            Some(_) if in_the_way => Pace::Tiny,
+            pace => pace.unwrap_or(Pace::Slow),
         };
         let keeps_up = pace == Pace::Tiny || pace == Pace::Brisk && pool.queue.entries() <= SHORT_QUEUE;
         if keeps_up && (in_the_way || was == Phase::Lookout) {

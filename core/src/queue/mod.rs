@@ -22,10 +22,12 @@ use crate::task::{BatchRef, Blocks, Claim, Home, Lead, Runner, Seat, TaskRef, re
 
 /// Fewer tombstones than this are not worth a sweep.
 const FEW_TOMBSTONES: u64 = 64;
+/// With this many entries behind it, the cells after a task's are no longer the submitter's.
+const LONG_QUEUE: u64 = 24;
 /// This many tasks in a row are a stream.
 const STREAM: u64 = 2;
 /// The head start for its submitter, in nanoseconds. It may delay a task by as much.
-const STREAM_PAUSE: u64 = 1_500;
+const STREAM_PAUSE: u64 = 3_000;
 
 pub(crate) struct Queue<S> {
     tail: CachePadded<Lock<TailData<S>>>,
@@ -92,22 +94,21 @@ impl Taker {
     pub(crate) fn run(&mut self, taken: Taken, runner: &Runner<'_>) {
         match taken {
             Taken::Closure => {
-                let ended = |outcome: Result<(), TaskError>| {
-                    runner.count(1);
-                    if let Err(error) = outcome {
-                        report(runner.home, &error);
-                    }
-                };
                 let trapped = |message: &str| {
                     let error = TaskError::panicked(message);
-                    ended(Err(error.clone()));
+                    runner.count(1);
+                    report(runner.home, &error);
                     runner.after(Err(&error));
                 };
                 let call = || {
                     self.slot.call();
                     Ok(())
                 };
-                ended(on_trap(trapped, || runner.call_once(call)));
+                let outcome = on_trap(trapped, || runner.call_once(call));
+                runner.count(1);
+                if let Err(error) = outcome {
+                    report(runner.home, &error);
+                }
             }
             Taken::Task(claim) => claim.run(runner),
             Taken::Batch(batch) => batch.work(runner),
@@ -192,10 +193,13 @@ impl<S> Queue<S> {
             taker.departures += 1;
             let (taken, seat) = match record {
                 Record::Closure => (Taken::Closure, Seat::Place),
-                Record::Task(task) => match task.claim_seated() {
-                    Some((claim, seat)) => (Taken::Task(claim), seat),
-                    None => continue,
-                },
+                Record::Task(task) => {
+                    if head.known_published - head.read >= LONG_QUEUE {
+                        task.prefetch_successors();
+                    }
+                    let Some((claim, seat)) = task.claim_seated() else { continue };
+                    (Taken::Task(claim), seat)
+                }
                 Record::Batch(_) => continue,
             };
             bump(&self.head.unseated[seat as usize]);

@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use core::mem::MaybeUninit;
 use core::ptr::{self, NonNull};
 
-use crate::sync::Lock;
+use crate::sync::{Lock, prefetch_for_write};
 use crate::task::{BatchRef, Blocks, Call, Home, Plain, TaskRef, context, create_placed};
 
 type Word = MaybeUninit<u64>;
@@ -23,6 +23,8 @@ const FIRST_SEGMENT_WORDS: usize = 32;
 const MOST_SPARES: usize = 64;
 /// Those that are kept while the queue's workers sleep.
 const IDLE_SPARES: usize = 4;
+/// How far ahead the writer asks for memory, in bytes: enough tasks to cover a line's journey between cores.
+const WRITE_AHEAD: usize = 768;
 
 /// The tag of a record: a `&'static Vtable` for a closure, or else one of these.
 type Tag = *const Vtable;
@@ -133,6 +135,7 @@ impl Writer {
         }
         self.room -= 1 + words;
         let record = self.next;
+        prefetch_for_write(record.as_ptr().cast::<u8>().wrapping_add(WRITE_AHEAD.min(self.room * size_of::<Word>())));
         // SAFETY: the segment has room, and the reader stays behind what has been published.
         unsafe {
             record.cast::<Tag>().write(tag);
@@ -152,6 +155,8 @@ impl Writer {
             self.next.cast::<Tag>().write(ptr::without_provenance(JUMP));
             self.next.add(1).cast().write(segment);
         }
+        let start = segment.as_ptr().cast::<u8>();
+        (0..WRITE_AHEAD.min(segment.len())).step_by(64).for_each(|ahead| prefetch_for_write(start.wrapping_add(ahead)));
         (self.next, self.room) = (segment.cast(), segment.len() - JUMP_WORDS);
     }
 

@@ -2,6 +2,7 @@
 
 mod lock;
 mod patience;
+mod prefetch;
 mod primitives;
 
 pub(crate) use alloc::sync::{Arc, Weak};
@@ -9,5 +10,6 @@ pub(crate) use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release,
 
 pub(crate) use crossbeam_utils::CachePadded;
 pub(crate) use lock::{Backoff, Guard, Lock};
+pub(crate) use prefetch::prefetch_for_write;
 pub(crate) use patience::{Patience, pause_for};
 pub(crate) use primitives::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, UnsafeCell, spin_loop};

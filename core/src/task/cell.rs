@@ -15,14 +15,14 @@ use core::mem::{ManuallyDrop, MaybeUninit, offset_of};
 use core::ptr::NonNull;
 use core::task::{Poll, RawWaker, RawWakerVTable, Waker};
 
-use super::home::{HomeRef, HomeSlot, allocate};
+use super::home::{CELLS_AHEAD, HomeRef, HomeSlot, allocate};
 use super::run::{self, Runner};
 use super::state::{self, Snapshot, State};
 use super::waiters::Waiters;
 use super::{Blocks, Body, Home, Kind, Outcome, Seat, context};
 use crate::error::TaskError;
 use crate::platform::on_trap;
-use crate::sync::{AtomicU64, Lock, UnsafeCell};
+use crate::sync::{AtomicU64, Lock, UnsafeCell, prefetch_for_write};
 
 #[repr(C)]
 pub(super) struct Header {
@@ -228,6 +228,14 @@ impl TaskRef {
 
     pub(crate) fn is(&self, other: &Self) -> bool {
         self.0 == other.0
+    }
+
+    /// Asks for the cells that were probably made after this one. Only worth it if many were.
+    #[inline]
+    pub(crate) fn prefetch_successors(&self) {
+        let ahead = self.0.as_ptr().cast::<u8>().wrapping_add(CELLS_AHEAD);
+        prefetch_for_write(ahead);
+        prefetch_for_write(ahead.wrapping_add(64));
     }
 
     /// When a timer is next due.

@@ -10,7 +10,7 @@ use core::ops::Deref;
 use core::ptr::{self, NonNull};
 
 use super::Host;
-use crate::sync::{AcqRel, Acquire, Arc, AtomicPtr, AtomicUsize, Relaxed};
+use crate::sync::{AcqRel, Acquire, Arc, AtomicPtr, AtomicUsize, Relaxed, prefetch_for_write};
 
 /// Larger blocks need fewer allocations, but one long-lived handle keeps its whole block.
 const BLOCK: Layout = match Layout::from_size_align(4096, 16) {
@@ -21,6 +21,9 @@ const BLOCK: Layout = match Layout::from_size_align(4096, 16) {
 const FIRST_CELL: usize = 64;
 /// Larger cells would leave much of a block empty.
 const LARGEST_CELL: usize = BLOCK.size() / 4;
+
+/// How far ahead of one cell its successors are asked for, in bytes. Blocks usually follow one another.
+pub(super) const CELLS_AHEAD: usize = 1024;
 
 struct Shared {
     refs: AtomicUsize,
@@ -191,6 +194,7 @@ impl Blocks {
                 Some(block) if start + layout.size() <= BLOCK.size() => {
                     self.used = start + layout.size();
                     self.spare_refs -= 1;
+                    prefetch_for_write(block.0.as_ptr().cast::<u8>().wrapping_add(start + CELLS_AHEAD));
                     // SAFETY: the offset is inside the block, as just checked.
                     return (unsafe { block.0.cast::<u8>().add(start) }, Home(block.0));
                 }

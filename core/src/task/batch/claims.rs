@@ -53,7 +53,7 @@ pub(super) struct Ledger {
 }
 
 pub(super) struct Claims {
-    common: Span,
+    common: CachePadded<Span>,
     ledger: Lock<Ledger>,
 }
 
@@ -73,7 +73,7 @@ pub(super) struct Claimed {
 impl Claims {
     pub(super) fn new(len: u32) -> Self {
         let ledger = Ledger { spans: Vec::new(), standing: Standing::Loose };
-        Self { common: Span(AtomicU64::new(pack(0..len))), ledger: Lock::new(ledger) }
+        Self { common: Span(AtomicU64::new(pack(0..len))).into(), ledger: Lock::new(ledger) }
     }
 
     pub(super) fn ledger(&self) -> Guard<'_, Ledger> {
@@ -81,7 +81,7 @@ impl Claims {
     }
 
     fn spans<'a>(&'a self, ledger: &'a Ledger) -> impl Iterator<Item = &'a Span> {
-        [&self.common].into_iter().chain(ledger.spans.iter().map(|span| &***span))
+        [&*self.common].into_iter().chain(ledger.spans.iter().map(|span| &***span))
     }
 
     pub(super) fn unstarted(&self, ledger: &Ledger) -> usize {
@@ -90,7 +90,7 @@ impl Claims {
 
     #[inline]
     pub(super) fn next(&self, cursor: &mut Cursor) -> Option<Claimed> {
-        let span = cursor.own.as_ref().map_or(&self.common, |own| own);
+        let span = cursor.own.as_ref().map_or(&*self.common, |own| own);
         let mut word = span.0.load(Acquire);
         while !unpack(word).is_empty() && cursor.collisions < COLLISIONS {
             match span.0.compare_exchange(word, word + 1, AcqRel, Acquire) {
