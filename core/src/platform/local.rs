@@ -18,8 +18,10 @@ pub struct Local {
     pub(crate) employer: Cell<*const ()>,
     /// The innermost clean-up for a trap.
     pub(super) rescue: Cell<*const ()>,
+    /// Calls of `get` on this thread since one last had to wait.
+    pub(crate) gets: Cell<u32>,
     /// How well spinning has paid off for this thread's waits.
-    pub(crate) patience: Cell<(u16, u16)>,
+    pub(crate) patience: Cell<[u16; 3]>,
 }
 
 impl Local {
@@ -33,7 +35,8 @@ impl Local {
             trampoline: Cell::new(ptr::null()),
             employer: Cell::new(ptr::null()),
             rescue: Cell::new(ptr::null()),
-            patience: Cell::new((0, 0)),
+            gets: Cell::new(0),
+            patience: Cell::new([0; 3]),
         }
     }
 }

@@ -26,7 +26,7 @@ impl Pool {
             if !self.leaves_to_caller(tail) {
                 return Err(closure);
             }
-            Frame::enter(None, &Runner::default(), || self.shield(closure));
+            Frame::enter(None, &Runner::caller(), || self.shield(closure));
             return Ok(());
         }
         tail.push_closure(closure);
@@ -261,7 +261,7 @@ impl Pool {
                 tail.tally.caller_ran += work.len() as u64;
                 self.turn_away(tail, FULL);
                 work.task().adopt(home);
-                work.run_here(&Runner::default());
+                work.run_here(&Runner::caller());
                 Ok(())
             }
             WhenFull::Discard | WhenFull::DiscardOldest => {

@@ -183,6 +183,11 @@ impl Host for Pool {
         }
     }
 
+    fn resume_yielded(&self, task: TaskRef) {
+        let requeued = if self.settings.grows_at_once() { Err(task) } else { self.queue.requeue(task) };
+        requeued.unwrap_or_else(|task| self.resume(task));
+    }
+
     fn roster(&self) -> &Roster {
         &self.roster
     }

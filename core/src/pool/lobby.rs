@@ -10,14 +10,12 @@ use super::engine::{Errands, Pool, Tail};
 use super::lifecycle::Life;
 use crate::error::{RejectReason, Rejected, TaskError};
 use crate::platform;
-use crate::sync::{Arc, Patience, pause_for};
+use crate::sync::{Arc, Patience, STREAM_PAUSE, pause_for};
 use crate::task::{
     Call, Frame, Handle, Home, Lead, Plain, Refused, Stake, Start, TaskRef, Until, Watcher, Work, create,
 };
 
-/// The workers' head start after a submitter has had to wait, in nanoseconds.
-const HEAD_START: u64 = 3_000;
-/// With fewer places than this, they might run dry meanwhile.
+/// With fewer places than this, the workers might run dry while a submitter pauses.
 const ROOMY: usize = 256;
 
 #[derive(Default)]
@@ -121,7 +119,7 @@ impl Pool {
         });
         // Let the workers make more room than one place, or every next task would come through here too.
         if matches!(self.settings.queue, Queue::Bounded(ROOMY..)) && Patience::is_possible() {
-            pause_for(HEAD_START);
+            pause_for(STREAM_PAUSE);
         }
         self.leave_lobby(key, reason)
     }

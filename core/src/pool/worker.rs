@@ -85,6 +85,7 @@ impl Activity for Worker {
             worker: Some(name),
             surplus: Some(&pool.surplus),
             is_leaving: false,
+            is_caller: false,
         };
         let is_first = !core::mem::replace(&mut self.has_started, true);
         let work = || {
@@ -159,8 +160,9 @@ impl Shift {
         self.taker.run(first, runner);
         for _ in 0..STEP_TASKS {
             let collisions = &mut self.taker.collisions;
- self.in_the_way = *collisions > 0 && self.traffic.is_in_the_way(collisions, || pool.queue.departed());
- if self.in_the_way || !runner.may_go_on() {
+            self.in_the_way =
+                *collisions > 0 && self.traffic.is_in_the_way(collisions, || pool.queue.departed());
+            if self.in_the_way || !runner.may_go_on() {
                 return;
             }
             let Some(taken) = pool.queue.take_from_stream(&mut self.taker, || true) else { return };
@@ -193,7 +195,8 @@ impl Shift {
         let others_are_awake = tail.crew.running + tail.crew.searching > 1 && platform::can_block();
         let is_open = tail.life == Life::Running;
         let in_the_way = core::mem::take(&mut self.in_the_way);
-        let pace = match (others_are_awake && is_open).then(|| self.traffic.pace(self.taken_by_others(pool))) {
+        let pace = match (others_are_awake && is_open).then(|| self.traffic.pace(self.taken_by_others(pool)))
+        {
             Some(_) if in_the_way => Pace::Tiny,
             pace => pace.unwrap_or(Pace::Slow),
         };

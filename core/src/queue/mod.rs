@@ -7,27 +7,26 @@
 //! tombstone. Tombstones are skipped, and swept out when they outnumber the live entries.
 
 mod ring;
+mod tail;
+mod taker;
 
 use alloc::collections::VecDeque;
-use alloc::vec::Vec;
-use core::ops::{Deref, DerefMut};
 
 pub(crate) use ring::fits;
-use ring::{Reader, Record, Slot, Spares, Writer};
+use ring::{Reader, Record, Slot, Spares};
+pub(crate) use tail::Tail;
+use tail::TailData;
+pub(crate) use taker::{Taken, Taker};
 
-use crate::error::TaskError;
-use crate::platform::on_trap;
-use crate::sync::{Acquire, AtomicU64, CachePadded, Guard, Lock, Patience, Relaxed, Release, pause_for};
-use crate::task::{BatchRef, Blocks, Claim, Home, Lead, Runner, Seat, TaskRef, report};
+use crate::sync::{
+    Acquire, AtomicU64, CachePadded, Lock, Patience, Relaxed, Release, STREAM_PAUSE, pause_for,
+};
+use crate::task::{Seat, TaskRef};
 
-/// Fewer tombstones than this are not worth a sweep.
-const FEW_TOMBSTONES: u64 = 64;
 /// With this many entries behind it, the cells after a task's are no longer the submitter's.
 const LONG_QUEUE: u64 = 24;
 /// This many tasks in a row are a stream.
 const STREAM: u64 = 2;
-/// The head start for its submitter, in nanoseconds. It may delay a task by as much.
-const STREAM_PAUSE: u64 = 3_000;
 
 pub(crate) struct Queue<S> {
     tail: CachePadded<Lock<TailData<S>>>,
@@ -37,19 +36,12 @@ pub(crate) struct Queue<S> {
     spares: Spares,
 }
 
-struct TailData<S> {
-    writer: Writer,
-    entries: u64,
-    /// By seat: those given out, and those given up other than at the head.
-    seated: [u64; 2],
-    withdrawn: [u64; 2],
-    state: S,
-}
-
 struct HeadSide {
     lock: Lock<Head>,
     /// Entries that have left, tombstones included.
     departed: AtomicU64,
+    /// Entries that came in at the head.
+    requeued: AtomicU64,
     /// By seat: those given up at the head.
     unseated: [AtomicU64; 2],
 }
@@ -58,61 +50,16 @@ struct Head {
     reader: Reader,
     read: u64,
     known_published: u64,
-    /// Entries with a pass that an eviction stepped over. They come before the ring.
-    stepped_over: VecDeque<TaskRef>,
+    /// Entries with a pass that have yielded, or that an eviction stepped over. Each is due once that many records
+    /// have been read.
+    aside: VecDeque<(u64, TaskRef)>,
     room_wanted: bool,
 }
 
-/// What one worker needs to take from a queue.
-pub(crate) struct Taker {
-    slot: Slot,
-    /// Takes since the queue was last empty.
-    run_length: u64,
-    /// Entries that left by this worker's hand.
-    pub(crate) departures: u64,
-    /// Whether a submitter was waiting for room at the last take.
-    pub(crate) room_wanted: bool,
-    /// How often the head was busy.
-    pub(crate) collisions: u32,
-}
-
-#[must_use]
-pub(crate) enum Taken {
-    /// It is in the [`Taker`].
-    Closure,
-    Task(Claim),
-    /// It stays at the head, for other workers to join, until its last member starts.
-    Batch(BatchRef),
-}
-
-impl Taker {
-    pub(crate) const NEW: Self =
-        Self { slot: Slot::EMPTY, run_length: 0, departures: 0, room_wanted: false, collisions: 0 };
-
-    /// Runs what was taken. The current frame is that of `runner`.
+impl Head {
     #[inline(always)]
-    pub(crate) fn run(&mut self, taken: Taken, runner: &Runner<'_>) {
-        match taken {
-            Taken::Closure => {
-                let trapped = |message: &str| {
-                    let error = TaskError::panicked(message);
-                    runner.count(1);
-                    report(runner.home, &error);
-                    runner.after(Err(&error));
-                };
-                let call = || {
-                    self.slot.call();
-                    Ok(())
-                };
-                let outcome = on_trap(trapped, || runner.call_once(call));
-                runner.count(1);
-                if let Err(error) = outcome {
-                    report(runner.home, &error);
-                }
-            }
-            Taken::Task(claim) => claim.run(runner),
-            Taken::Batch(batch) => batch.work(runner),
-        }
+    fn is_aside_due(&self) -> bool {
+        self.aside.front().is_some_and(|(position, _)| *position <= self.read)
     }
 }
 
@@ -126,14 +73,18 @@ impl<S> Queue<S> {
     /// Longer segments mean fewer meetings between the two ends, and more memory for an empty queue.
     pub(crate) fn new(state: S, most_segment_bytes: usize) -> Self {
         let (writer, reader) = ring::ring(most_segment_bytes);
-        let tail = TailData { writer, entries: 0, seated: [0; 2], withdrawn: [0; 2], state };
-        let head =
-            Head { reader, read: 0, known_published: 0, stepped_over: VecDeque::new(), room_wanted: false };
+        let head = Head { reader, read: 0, known_published: 0, aside: VecDeque::new(), room_wanted: false };
         let zero = || AtomicU64::new(0);
         Self {
-            tail: Lock::new(tail).into(),
+            tail: Lock::new(TailData::new(writer, state)).into(),
             published: zero().into(),
-            head: HeadSide { lock: Lock::new(head), departed: zero(), unseated: [zero(), zero()] }.into(),
+            head: HeadSide {
+                lock: Lock::new(head),
+                departed: zero(),
+                requeued: zero(),
+                unseated: [zero(), zero()],
+            }
+            .into(),
             spares: Spares::default(),
         }
     }
@@ -152,12 +103,13 @@ impl<S> Queue<S> {
     #[inline]
     pub(crate) fn entries(&self) -> u64 {
         let departed = self.departed();
-        self.published.load(Acquire).saturating_sub(departed)
+        (self.published.load(Acquire) + self.head.requeued.load(Acquire)).saturating_sub(departed)
     }
 
     /// Frees the memory of a burst.
     pub(crate) fn trim(&self) {
         self.spares.trim();
+        self.head.lock.lock().aside.shrink_to(LONG_QUEUE as usize);
     }
 
     /// Like `take`. But a worker that has caught up with a stream of tasks lets the submitter get ahead, if it
@@ -186,8 +138,8 @@ impl<S> Queue<S> {
         });
         taker.room_wanted = head.room_wanted;
         loop {
-            if let Some(batch) = self.placed_batch(&mut head) {
-                return Some(Taken::Batch(batch));
+            if self.peek_placed_batch(&mut head, &mut taker.slot) {
+                return Some(Taken::Batch);
             }
             let record = self.pop(&mut head, &mut taker.slot)?;
             taker.departures += 1;
@@ -200,30 +152,63 @@ impl<S> Queue<S> {
                     let Some((claim, seat)) = task.claim_seated() else { continue };
                     (Taken::Task(claim), seat)
                 }
-                Record::Batch(_) => continue,
+                Record::Batch => {
+                    taker.slot.batch = None;
+                    continue;
+                }
             };
             bump(&self.head.unseated[seat as usize]);
             return Some(taken);
         }
     }
 
-    /// Looks for news, so that the ring is left alone unless this has seen a record there.
+    /// Puts a task that has yielded behind the entries that the head knows of, without a trip to the tail. If there
+    /// are none it comes back: only a queue that is not empty is sure to have a worker coming.
+    #[inline]
+    pub(crate) fn requeue(&self, task: TaskRef) -> Result<(), TaskRef> {
+        let mut head = self.head.lock.lock();
+        if head.read == head.known_published {
+            head.known_published = self.published.load(Acquire);
+            if head.read == head.known_published && head.aside.is_empty() {
+                return Err(task);
+            }
+        }
+        // Counted first, because a canceller may give the seat up as soon as the task has it.
+        bump(&self.head.requeued);
+        if !task.take_seat(Seat::Pass) {
+            bump(&self.head.unseated[Seat::Pass as usize]);
+        }
+        let position = head.known_published;
+        head.aside.push_back((position, task));
+        Ok(())
+    }
+
+    /// Looks for news, and puts the next entry in `slot` too if it is a batch with members to start.
     #[inline(always)]
     #[allow(unsafe_code)]
-    fn placed_batch(&self, head: &mut Head) -> Option<BatchRef> {
+    fn peek_placed_batch(&self, head: &mut Head, slot: &mut Slot) -> bool {
+        if head.is_aside_due() {
+            return false;
+        }
         if head.read == head.known_published {
             head.known_published = self.published.load(Acquire);
         }
-        if head.read == head.known_published || !head.stepped_over.is_empty() {
-            return None;
-        }
         // SAFETY: more records have been published than read.
-        unsafe { head.reader.peek_batch(&self.spares) }.filter(|batch| batch.is_placed()).cloned()
+        let batch =
+            (head.read < head.known_published).then(|| unsafe { head.reader.peek_batch(&self.spares) });
+        batch
+            .flatten()
+            .filter(|batch| batch.is_placed())
+            .map(|batch| slot.batch = Some(batch.clone()))
+            .is_some()
     }
 
     #[inline(always)]
     fn pop(&self, head: &mut Head, slot: &mut Slot) -> Option<Record> {
-        let record = head.stepped_over.pop_front().map(Record::Task).or_else(|| self.pop_ring(head, slot))?;
+        let record = match head.is_aside_due() {
+            true => Record::Task(head.aside.pop_front()?.1),
+            false => self.pop_ring(head, slot)?,
+        };
         bump(&self.head.departed);
         Some(record)
     }
@@ -236,142 +221,5 @@ impl<S> Queue<S> {
             // SAFETY: more records have been published than read.
             unsafe { head.reader.pop(slot, &self.spares) }
         })
-    }
-}
-
-/// The locked tail. It dereferences to the owner's state.
-pub(crate) struct Tail<'a, S> {
-    data: Guard<'a, TailData<S>>,
-    queue: &'a Queue<S>,
-}
-
-impl<S> Deref for Tail<'_, S> {
-    type Target = S;
-
-    #[inline(always)]
-    fn deref(&self) -> &S {
-        &self.data.state
-    }
-}
-
-impl<S> DerefMut for Tail<'_, S> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut S {
-        &mut self.data.state
-    }
-}
-
-impl<'a, S> Tail<'a, S> {
-    /// How many such seats have ever been given out.
-    #[inline(always)]
-    pub(crate) fn seated(&self, seat: Seat) -> u64 {
-        self.data.seated[seat as usize]
-    }
-
-    /// How many such seats are held now. It reads the head's cache line.
-    pub(crate) fn waiting(&self, seat: Seat) -> u64 {
-        let unseated = self.queue.head.unseated[seat as usize].load(Acquire);
-        self.seated(seat) - self.data.withdrawn[seat as usize] - unseated
-    }
-
-    #[inline(always)]
-    fn publish(&mut self) {
-        self.data.entries += 1;
-        self.queue.published.store(self.data.entries, Release);
-    }
-
-    /// Queues a closure that [`fits`], with a place.
-    #[inline(always)]
-    pub(crate) fn push_closure(&mut self, closure: impl FnOnce() + Send + 'static) {
-        self.data.writer.push_closure(closure, &self.queue.spares);
-        self.data.seated[Seat::Place as usize] += 1;
-        self.publish();
-    }
-
-    /// Queues work that has been given this seat.
-    #[inline(always)]
-    pub(crate) fn push(&mut self, work: Lead, seat: Seat) {
-        let record = match work {
-            Lead::Task(task) => Record::Task(task),
-            Lead::Batch(batch) => Record::Batch(batch),
-        };
-        self.data.writer.push(record, &mut { Slot::EMPTY }, &self.queue.spares);
-        self.data.seated[seat as usize] += 1;
-        self.publish();
-    }
-
-    /// Has workers report each take, or stop doing so. After `true`, a take is either reported or counted.
-    pub(crate) fn set_room_wanted(&mut self, wanted: bool) {
-        self.queue.head.lock.lock().room_wanted = wanted;
-    }
-
-    /// An entry has given up its seat without reaching the head.
-    pub(crate) fn withdraw(&mut self, seat: Seat) {
-        self.data.withdrawn[seat as usize] += 1;
-        if self.queue.entries() > 2 * (self.waiting(Seat::Place) + self.waiting(Seat::Pass)) + FEW_TOMBSTONES
-        {
-            self.sweep();
-        }
-    }
-
-    fn lock_head(&self) -> Guard<'a, Head> {
-        let mut head = self.queue.head.lock.lock();
-        head.known_published = self.data.entries;
-        head
-    }
-
-    /// Removes the tombstones.
-    pub(crate) fn sweep(&mut self) {
-        let (mut head, mut slot) = (self.lock_head(), Slot::EMPTY);
-        while let Some(record) = self.queue.pop(&mut head, &mut slot) {
-            let is_live = match &record {
-                Record::Closure => true,
-                Record::Task(task) => task.state().seat().is_some(),
-                Record::Batch(batch) => batch.is_placed(),
-            };
-            if is_live {
-                self.data.writer.push(record, &mut slot, &self.queue.spares);
-                self.publish();
-            }
-        }
-    }
-
-    /// Removes every entry, oldest first. Those that hold a seat give it up when they are ended or handed back.
-    pub(crate) fn drain(&mut self, home: &Home) -> Vec<Lead> {
-        let (mut head, mut slot, mut blocks) = (self.lock_head(), Slot::EMPTY, Blocks::default());
-        let mut drained = Vec::new();
-        while let Some(record) = self.queue.pop(&mut head, &mut slot) {
-            drained.extend(match record {
-                Record::Closure => slot.take_as_task(home, &mut blocks).map(Lead::Task),
-                Record::Task(task) => task.state().seat().map(|_| Lead::Task(task)),
-                Record::Batch(batch) => batch.is_placed().then_some(Lead::Batch(batch)),
-            });
-        }
-        drained
-    }
-
-    /// Removes the oldest entry that holds a place, and frees that place. A task is no longer hosted; a batch is.
-    pub(crate) fn evict(&mut self, home: &Home, blocks: &mut Blocks) -> Option<Lead> {
-        let (mut head, mut slot) = (self.lock_head(), Slot::EMPTY);
-        loop {
-            let victim = match self.queue.pop_ring(&mut head, &mut slot)? {
-                Record::Task(task) if task.state().seat() == Some(Seat::Pass) => {
-                    head.stepped_over.push_back(task);
-                    continue;
-                }
-                Record::Closure => slot.take_as_task(home, blocks).map(Lead::Task),
-                Record::Task(task) => Some(Lead::Task(task)),
-                Record::Batch(batch) => Some(Lead::Batch(batch)),
-            };
-            bump(&self.queue.head.departed);
-            let vacates = |victim: &Lead| match victim {
-                Lead::Task(task) => task.give_place_back(),
-                Lead::Batch(batch) => batch.vacate(),
-            };
-            if let Some(victim) = victim.filter(vacates) {
-                self.data.withdrawn[Seat::Place as usize] += 1;
-                return Some(victim);
-            }
-        }
     }
 }

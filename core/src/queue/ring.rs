@@ -11,7 +11,7 @@ use core::mem::MaybeUninit;
 use core::ptr::{self, NonNull};
 
 use crate::sync::{Lock, prefetch_for_write};
-use crate::task::{BatchRef, Blocks, Call, Home, Plain, TaskRef, context, create_placed};
+use crate::task::{BatchRef, Blocks, Call, Home, Lead, Plain, TaskRef, context, create_placed};
 
 type Word = MaybeUninit<u64>;
 type Segment = Box<[Word]>;
@@ -48,14 +48,15 @@ pub(crate) const fn fits<F>() -> bool {
     words::<F>() <= MOST_WORDS && align_of::<F>() <= align_of::<Word>()
 }
 
-/// Room for one closure that has left the queue.
+/// Room for one closure or batch that has left the queue. With those here, what is passed around fits in registers.
 pub(crate) struct Slot {
     vtable: Option<&'static Vtable>,
     words: [Word; MOST_WORDS],
+    pub(super) batch: Option<BatchRef>,
 }
 
 impl Slot {
-    pub(crate) const EMPTY: Self = Self { vtable: None, words: [Word::uninit(); MOST_WORDS] };
+    pub(crate) const EMPTY: Self = Self { vtable: None, words: [Word::uninit(); MOST_WORDS], batch: None };
 
     #[inline]
     pub(super) fn call(&mut self) {
@@ -65,11 +66,22 @@ impl Slot {
         }
     }
 
-    /// Moves the closure to a task that keeps its place in the queue of `home`.
-    pub(super) fn take_as_task(&mut self, home: &Home, blocks: &mut Blocks) -> Option<TaskRef> {
-        let vtable = self.vtable.take()?;
+    /// What `record` stands for, unless it is a tombstone or a closure.
+    pub(super) fn take_seated(&mut self, record: Record) -> Option<Lead> {
+        match record {
+            Record::Closure => None,
+            Record::Task(task) => task.state().seat().map(|_| Lead::Task(task)),
+            Record::Batch => self.batch.take().filter(BatchRef::is_placed).map(Lead::Batch),
+        }
+    }
+
+    /// The same, but a closure moves to a task that keeps its place in the queue of `home`.
+    pub(super) fn take_as_work(&mut self, record: Record, home: &Home, blocks: &mut Blocks) -> Option<Lead> {
+        let Some(vtable) = self.vtable.take() else { return self.take_seated(record) };
         // SAFETY: as in `call`.
-        Some(context::enter(None, || unsafe { (vtable.into_task)(self.words.as_ptr(), home, blocks) }))
+        Some(Lead::Task(context::enter(None, || unsafe {
+            (vtable.into_task)(self.words.as_ptr(), home, blocks)
+        })))
     }
 }
 
@@ -77,7 +89,8 @@ pub(super) enum Record {
     /// It is now in the caller's [`Slot`].
     Closure,
     Task(TaskRef),
-    Batch(BatchRef),
+    /// So is this.
+    Batch,
 }
 
 #[derive(Default)]
@@ -135,7 +148,9 @@ impl Writer {
         }
         self.room -= 1 + words;
         let record = self.next;
-        prefetch_for_write(record.as_ptr().cast::<u8>().wrapping_add(WRITE_AHEAD.min(self.room * size_of::<Word>())));
+        prefetch_for_write(
+            record.as_ptr().cast::<u8>().wrapping_add(WRITE_AHEAD.min(self.room * size_of::<Word>())),
+        );
         // SAFETY: the segment has room, and the reader stays behind what has been published.
         unsafe {
             record.cast::<Tag>().write(tag);
@@ -156,7 +171,9 @@ impl Writer {
             self.next.add(1).cast().write(segment);
         }
         let start = segment.as_ptr().cast::<u8>();
-        (0..WRITE_AHEAD.min(segment.len())).step_by(64).for_each(|ahead| prefetch_for_write(start.wrapping_add(ahead)));
+        (0..WRITE_AHEAD.min(segment.len()))
+            .step_by(64)
+            .for_each(|ahead| prefetch_for_write(start.wrapping_add(ahead)));
         (self.next, self.room) = (segment.cast(), segment.len() - JUMP_WORDS);
     }
 
@@ -185,17 +202,19 @@ impl Writer {
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, record: Record, slot: &mut Slot, spares: &Spares) {
-        match record {
-            Record::Task(task) => self.write(ptr::without_provenance(TASK), task, spares),
-            Record::Batch(batch) => self.write(ptr::without_provenance(BATCH), batch, spares),
-            Record::Closure => {
-                let vtable = slot.vtable.take().expect("the closure is in the slot");
-                let words = self.start(vtable, vtable.words, spares);
-                // SAFETY: the record has that many words, and the slot has given the closure up.
-                unsafe { words.as_ptr().copy_from_nonoverlapping(slot.words.as_ptr(), vtable.words) }
-            }
+    pub(super) fn push(&mut self, work: Lead, spares: &Spares) {
+        match work {
+            Lead::Task(task) => self.write(ptr::without_provenance(TASK), task, spares),
+            Lead::Batch(batch) => self.write(ptr::without_provenance(BATCH), batch, spares),
         }
+    }
+
+    /// Queues the closure in `slot` again.
+    pub(super) fn push_slot(&mut self, slot: &mut Slot, spares: &Spares) {
+        let vtable = slot.vtable.take().expect("the closure is in the slot");
+        let words = self.start(vtable, vtable.words, spares);
+        // SAFETY: the record has that many words, and the slot has given the closure up.
+        unsafe { words.as_ptr().copy_from_nonoverlapping(slot.words.as_ptr(), vtable.words) }
     }
 }
 
@@ -250,7 +269,10 @@ impl Reader {
             let value = self.next.add(1);
             let (record, words) = match tag.addr() {
                 TASK => (Record::Task(value.cast().read()), words::<TaskRef>()),
-                BATCH => (Record::Batch(value.cast().read()), words::<BatchRef>()),
+                BATCH => {
+                    slot.batch = Some(value.cast().read());
+                    (Record::Batch, words::<BatchRef>())
+                }
                 _ => {
                     let (vtable, into) = (&*tag, slot.words.as_mut_ptr());
                     // Constant lengths, so that no call to `memcpy` is needed.

@@ -10,6 +10,6 @@ pub(crate) use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release,
 
 pub(crate) use crossbeam_utils::CachePadded;
 pub(crate) use lock::{Backoff, Guard, Lock};
+pub(crate) use patience::{Patience, STREAM_PAUSE, pause_for};
 pub(crate) use prefetch::prefetch_for_write;
-pub(crate) use patience::{Patience, pause_for};
 pub(crate) use primitives::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, UnsafeCell, spin_loop};

@@ -8,23 +8,37 @@ use crate::platform;
 const SPIN_LIMIT: u64 = 50_000;
 /// After `n` vain spins in a row, the next `2^n - 1` waits sleep at once. This caps `n`.
 const MOST_FAILURES: u16 = 8;
+/// A yield that takes longer than this many nanoseconds gave the core to a stranger for a whole time slice.
+const LOST_CORE: u64 = 500_000;
+/// The spins that then do without yielding.
+const UNYIELDING_SPINS: u16 = 256;
 /// Looks between two readings of the clock.
 const LOOKS_PER_READING: u32 = 16;
+
+/// The most spins between two looks. Each look takes a cache line from the thread that is being waited for.
+const WIDEST_GAP: u32 = 16;
+/// The head start, in nanoseconds, that a thread gives another that it has caught up with in a stream of tasks. It
+/// may delay a task by as much.
+pub(crate) const STREAM_PAUSE: u64 = 3_000;
 
 /// One thread's record of how its recent spins ended.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Patience {
     skips: u16,
     failures: u16,
+    /// Spins that must not yield, because a yield has lost the core to a stranger.
+    unyielding: u16,
 }
 
 impl Patience {
     /// Spins for `ready` on this thread's own record, if that is worth trying.
     pub(crate) fn spin_on_this_thread(ready: impl FnMut() -> bool) -> bool {
-        let (skips, failures) = platform::with_local(|local| local.patience.get());
-        let mut patience = Self { skips, failures };
+        let [skips, failures, unyielding] = platform::with_local(|local| local.patience.get());
+        let mut patience = Self { skips, failures, unyielding };
         let ready = patience.is_worth_trying() && patience.spin(ready);
-        platform::with_local(|local| local.patience.set((patience.skips, patience.failures)));
+        platform::with_local(|local| {
+            local.patience.set([patience.skips, patience.failures, patience.unyielding])
+        });
         ready
     }
 
@@ -42,20 +56,27 @@ impl Patience {
 
     /// Spins until `ready`, or gives up and returns `false`.
     pub(crate) fn spin(&mut self, mut ready: impl FnMut() -> bool) -> bool {
-        let mut give_up = None;
+        let (mut started, mut gap) = (None, 0);
+        self.unyielding = self.unyielding.saturating_sub(1);
         loop {
             for _ in 0..LOOKS_PER_READING {
                 if ready() {
                     self.failures /= 2;
                     return true;
                 }
-                spin_loop();
+                gap = WIDEST_GAP.min(gap + 1);
+                (0..gap).for_each(|_| spin_loop());
             }
             let now = platform::now();
-            if now >= *give_up.get_or_insert(now + SPIN_LIMIT) {
+            if now - *started.get_or_insert(now) >= SPIN_LIMIT {
                 self.skips = (1 << self.failures) - 1;
                 self.failures = MOST_FAILURES.min(self.failures + 1);
                 return false;
+            }
+            // The thread that is waited for may be waiting for this very core.
+            if self.unyielding == 0 {
+                platform::relax(0);
+                self.unyielding = if platform::now() - now > LOST_CORE { UNYIELDING_SPINS } else { 0 };
             }
         }
     }

@@ -369,7 +369,7 @@ impl<B: Body> Held<B> {
     }
 
     /// Runs `work` with a second view of the task, so that it can use `self` and the task at once.
-    #[inline]
+    #[inline(always)]
     pub(super) fn split<R>(&mut self, work: impl FnOnce(&mut Self, &TaskRef) -> R) -> R {
         let view = ManuallyDrop::new(TaskRef(self.0.0));
         work(self, &view)

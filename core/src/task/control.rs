@@ -4,7 +4,7 @@ use super::roster::Entry;
 use super::run::{self, Runner};
 use super::state::{self, Snapshot};
 use super::trampoline::{self, Deferred};
-use super::{Kind, Seat, TaskRef, Why};
+use super::{Home, Kind, Seat, TaskRef, Why};
 use crate::error::TaskError;
 
 impl TaskRef {
@@ -55,16 +55,20 @@ impl TaskRef {
     fn dispatch(self) {
         match self.kind() {
             Kind::Stage | Kind::Observer => trampoline::perform(Deferred::Run(self.assume_claimed())),
-            kind if kind.runs_on_host() => self.resume(),
+            kind if kind.runs_on_host() => self.resume_on(None),
             _ => self.assume_claimed().run(&Runner::default()),
         }
     }
 
-    /// Hands a ready task back to its host.
-    pub(super) fn resume(self) {
+    /// Hands a ready task back to its host, which may be `running_for`, the one that has just run it.
+    #[inline]
+    pub(super) fn resume_on(self, running_for: Option<&Home>) {
         let Some(home) = self.home() else { return };
         if self.kind() == Kind::Future && home.ancestry().any(|home| home.roster().is_abandoned()) {
             return self.cut_short();
+        }
+        if let Some(own) = running_for.filter(|own| own.is(&**home)) {
+            return own.resume_yielded(self);
         }
         // A clone, because a worker may finish the task and free its home before the host's method returns.
         home.resume(self.clone());

@@ -19,9 +19,11 @@ use crate::sync::{Arc, Lock};
 
 /// The tasks whose settling means that the current one should stop.
 fn signals<'a>(frame: Option<&'a Frame<'_>>) -> impl Iterator<Item = &'a TaskRef> {
-    let frame = frame.filter(|frame| !frame.runner.is_leaving);
-    let hosts = frame.and_then(|frame| frame.runner.home).into_iter().flat_map(|home| home.ancestry());
-    frame.and_then(|frame| frame.task).into_iter().chain(hosts.map(|home| home.roster().stop_signal()))
+    let caller = |frame: &&'a Frame<'_>| frame.outwards().nth(1).filter(|_| frame.runner.is_caller);
+    core::iter::successors(frame, caller).filter(|frame| !frame.runner.is_leaving).flat_map(|frame| {
+        let hosts = frame.runner.home.into_iter().flat_map(|home| home.ancestry());
+        frame.task.into_iter().chain(hosts.map(|home| home.roster().stop_signal()))
+    })
 }
 
 /// Wakes `waker` when the current task is cancelled, for as long as the result lives.

@@ -7,7 +7,7 @@ use core::task::{Context, Poll};
 use core::time::Duration;
 
 use super::watcher::{Lead, Need};
-use super::{Canceller, Frame, Kind, Outcome, Promised, Start, TaskRef, Ticket, create};
+use super::{Canceller, Frame, Kind, Outcome, Promised, Start, TaskRef, Ticket, create, wait};
 use crate::error::TaskError;
 use crate::sync::Relaxed;
 
@@ -57,10 +57,11 @@ impl<T> Handle<T> {
     #[doc(alias = "join")]
     #[inline]
     pub fn get(mut self) -> Result<T, TaskError> {
+        wait::note_get();
         loop {
             match self.0.take() {
                 Some(outcome) => return outcome,
-                None => self.task().wait(None).inspect_err(|error| self.give_up(error))?,
+                None => self.task().wait_as_owner().inspect_err(|error| self.give_up(error))?,
             }
         }
     }

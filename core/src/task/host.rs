@@ -69,6 +69,11 @@ pub(crate) trait Host: Send + Sync + 'static {
     /// Queues a ready task that was admitted before, or ends it if it can never run.
     fn resume(&self, task: TaskRef);
 
+    /// The same, for a task that was woken while this host was running it.
+    fn resume_yielded(&self, task: TaskRef) {
+        self.resume(task);
+    }
+
     fn roster(&self) -> &Roster;
 
     fn clock(&self) -> &dyn Clock;

@@ -43,7 +43,7 @@ impl Job {
         if let (Some(task), Some(origin)) = (&self.task, &self.origin) {
             task.adopt(origin);
         }
-        self.into_task().run_loose(&Runner::default());
+        self.into_task().run_loose(&Runner::caller());
     }
 
     /// Drops the task, and settles its handle as rejected.

@@ -34,15 +34,23 @@ pub(crate) struct Runner<'a> {
     pub(crate) surplus: Option<&'a AtomicBool>,
     /// It runs a hook at the end of a thread or a pool, which is no worker any more and which no stop cancels.
     pub(crate) is_leaving: bool,
+    /// The task runs in its caller's place, and so is cancelled with it.
+    pub(crate) is_caller: bool,
 }
 
 impl Runner<'_> {
+    pub(crate) fn caller() -> Self {
+        Self { is_caller: true, ..Self::default() }
+    }
+
     /// Lends a runner for a task that runs as part of the current one, which alone is counted.
     pub(crate) fn with_nested<R>(run: impl FnOnce(&Runner<'_>) -> R) -> R {
-        Frame::current(|frame| {
-            let (home, hooks) = frame.map_or((None, None), |frame| (frame.runner.home, frame.runner.hooks));
-            run(&Runner { home, hooks, ..Runner::default() })
-        })
+        let outer = |frame: Option<&Frame<'_>>| {
+            let Runner { home, hooks, is_caller, .. } =
+                frame.map_or_else(Runner::default, |frame| *frame.runner);
+            run(&Runner { home, hooks, is_caller, ..Runner::default() })
+        };
+        Frame::current(outer)
     }
 
     /// Runs users' code between the hooks, and turns its panic into an outcome.
@@ -54,10 +62,9 @@ impl Runner<'_> {
         platform::check_stack();
         let polled = contain(step).unwrap_or_else(|panic| Poll::Ready(Err(TaskError::from_panic(panic))));
         if self.hooks.is_some() {
-            self.after(match &polled {
-                Poll::Ready(Err(error)) => Err(error),
-                _ => Ok(()),
-            });
+            // A copy, so that the outcome can stay in registers when there are no hooks.
+            let error = if let Poll::Ready(Err(error)) = &polled { Some(error.clone()) } else { None };
+            self.after(error.as_ref().map_or(Ok(()), Err));
         }
         polled
     }
@@ -132,18 +139,32 @@ pub(super) fn run<B: Body>(mut held: Held<B>, runner: &Runner<'_>) {
         if !B::KIND.runs_on_host() && held.task().state().is_done() {
             return abort(held, TaskError::Cancelled);
         }
-        let polled = held.split(|held, task| {
-            let trapped = |message: &str| {
-                let error = TaskError::panicked(message);
-                let settle = || {
-                    runner.count(1);
-                    task.end_trapped(error.clone());
+        let polled = held.split(
+            #[inline(always)]
+            |held, task| {
+                let trapped = |message: &str| {
+                    let error = TaskError::panicked(message);
+                    let settle = || {
+                        runner.count(1);
+                        task.end_trapped(error.clone());
+                    };
+                    on_trap(|_| settle(), || caller.after(Err(&error)));
+                    settle();
                 };
-                on_trap(|_| settle(), || caller.after(Err(&error)));
-                settle();
-            };
-            Frame::enter(Some(task), runner, || on_trap(trapped, || caller.call(|| held.step())))
-        });
+                Frame::enter(
+                    Some(task),
+                    runner,
+                    #[inline(always)]
+                    || {
+                        on_trap(
+                            trapped,
+                            #[inline(always)]
+                            || caller.call(|| held.step()),
+                        )
+                    },
+                )
+            },
+        );
         if let Poll::Ready(outcome) = polled {
             if outcome.is_err() {
                 held.task().hush_if_stopped(runner);
@@ -156,7 +177,7 @@ pub(super) fn run<B: Body>(mut held: Held<B>, runner: &Runner<'_>) {
         let phase = if B::KIND.runs_on_host() { state::QUEUED } else { state::RUNNING };
         match held.task().header().state.suspend(phase) {
             Suspended::Idle => return,
-            Suspended::Again if B::KIND.runs_on_host() => return held.release().resume(),
+            Suspended::Again if B::KIND.runs_on_host() => return held.release().resume_on(runner.home),
             Suspended::Again => {}
             Suspended::Ended => {
                 held.task().cut_short();

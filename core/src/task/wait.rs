@@ -1,12 +1,21 @@
 //! Blocking until a task is done.
 
+use core::task::Waker;
 use core::time::Duration;
 
 use super::watcher::{self, Lead, Need, Stake, Watcher};
 use super::{Frame, NEVER, TaskRef, Until, after, current, trampoline};
 use crate::error::TaskError;
 use crate::platform;
-use crate::sync::{Arc, Patience};
+use crate::sync::{Arc, Patience, STREAM_PAUSE, pause_for};
+
+/// A thread that finds this many outcomes ready in a row is reading a stream of them.
+const STREAM: u32 = 4;
+
+#[inline]
+pub(super) fn note_get() {
+    platform::with_local(|local| local.gets.set(local.gets.get().wrapping_add(1)));
+}
 
 /// Sleeps until `ready` or `deadline`, and returns whether it is ready. The caller has arranged a wake-up.
 pub(crate) fn park_until(deadline: u64, ready: impl Fn() -> bool) -> bool {
@@ -26,6 +35,19 @@ impl TaskRef {
     /// Blocks until the task is done, or fails once the current task is cancelled. A worker that waits without
     /// a limit runs what it is waiting for.
     pub(crate) fn wait(&self, limit: Option<Duration>) -> Result<(), TaskError> {
+        self.wait_with(limit, |waker| self.listen(Until::Done, waker))
+    }
+
+    /// The same for the only user of the task's handle, whose waker needs no allocation.
+    pub(super) fn wait_as_owner(&self) -> Result<(), TaskError> {
+        self.wait_with(None, |waker| self.wake_when_done(waker))
+    }
+
+    fn wait_with<G>(
+        &self,
+        limit: Option<Duration>,
+        listen: impl FnOnce(Waker) -> G,
+    ) -> Result<(), TaskError> {
         trampoline::flush();
         if self.is_done() {
             return Ok(());
@@ -43,12 +65,16 @@ impl TaskRef {
             return Err(TaskError::WouldBlock);
         }
         let deadline = limit.map_or(NEVER, |limit| after(platform::now(), limit));
+        // At a worker's heels, every look would take the next task's cache line from it.
+        if platform::with_local(|local| local.gets.take()) >= STREAM && Patience::is_possible() {
+            pause_for(STREAM_PAUSE);
+        }
         if Patience::spin_on_this_thread(|| self.is_done()) {
             return Ok(());
         }
         self.nudge();
         let waker = platform::thread_waker();
-        let _listeners = (current::listen(&waker), self.listen(Until::Done, waker));
+        let _listeners = (current::listen(&waker), listen(waker));
         match park_until(deadline, || self.is_done() || current::is_cancelled()) {
             _ if self.is_done() => Ok(()),
             true => Err(TaskError::Cancelled),

@@ -88,7 +88,7 @@ impl Claims {
         self.spans(ledger).map(Span::len).sum()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn next(&self, cursor: &mut Cursor) -> Option<Claimed> {
         let span = cursor.own.as_ref().map_or(&*self.common, |own| own);
         let mut word = span.0.load(Acquire);

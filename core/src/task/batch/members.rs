@@ -102,7 +102,7 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Closures<F, S, 
     /// # Safety
     ///
     /// The caller owns the member, and has taken its closure.
-    #[inline]
+    #[inline(always)]
     unsafe fn put(&self, task: &TaskRef, index: usize, outcome: Outcome<S::Value>) -> Option<K::Output> {
         // An error after a cancel is expected, and must not be reported.
         if outcome.is_err() && task.is_done() {
@@ -118,21 +118,27 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Closures<F, S, 
     /// # Safety
     ///
     /// The caller owns the member.
-    #[inline]
+    #[inline(always)]
     unsafe fn call(&self, batch: &BatchRef, index: usize, may_be_last: bool, runner: &Runner<'_>) {
         // SAFETY: the caller's promise.
         let closure = unsafe { self.closures.take(index) };
         let trapped = |message: &str| {
+            runner.count(1);
             // SAFETY: the call that owned the member will never return.
             unsafe { self.put(&batch.task, index, Err(TaskError::panicked(message))) };
         };
-        let outcome = on_trap(trapped, || {
-            // This wakes submitters, whose wakers may trap.
-            if may_be_last {
-                batch.give_up_place_if_all_started();
-            }
-            runner.call_once(|| S::outcome(closure()))
-        });
+        let outcome = on_trap(
+            trapped,
+            #[inline(always)]
+            || {
+                // This wakes submitters, whose wakers may trap.
+                if may_be_last {
+                    batch.give_up_place_if_all_started();
+                }
+                runner.call_once(|| S::outcome(closure()))
+            },
+        );
+        runner.count(1);
         // SAFETY: the caller's promise.
         if let Some(output) = unsafe { self.put(&batch.task, index, outcome) } {
             self.decide(batch, output);
@@ -171,13 +177,14 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Members for Clo
     fn work(&self, batch: &BatchRef, runner: &Runner<'_>) {
         let ran = Cell::new(0);
         let leave = || {
-            runner.count(ran.get() as u64);
             if ran.get() > 0 {
                 self.gone(&batch.task, ran.get());
             }
         };
         let work = || {
             let mut cursor = Cursor::default();
+            self.closures.prefetch_first(self.shared.len);
+            self.sink.prefetch_first(self.shared.len);
             while let Some(claimed) = self.shared.claims.next(&mut cursor) {
                 ran.set(ran.get() + 1);
                 // SAFETY: the index is ours.

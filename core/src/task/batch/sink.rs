@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::mem::ManuallyDrop;
 
 use crate::error::TaskError;
-use crate::sync::{Arc, Lock};
+use crate::sync::{Arc, Lock, prefetch_for_write};
 use crate::task::{Need, Outcome, TaskRef};
 
 /// The buffer of a `Vec` whose elements different threads move in or out, each its own.
@@ -26,14 +26,30 @@ impl<T> From<Vec<T>> for Slots<T> {
     }
 }
 
+/// How far ahead of a slot its successors are asked for, in bytes.
+const AHEAD: usize = 1024;
+
 impl<T> Slots<T> {
+    /// Asks for the first slots. Each use of a slot then asks for one further on.
+    pub(super) fn prefetch_first(&self, len: usize) {
+        let lines = (0..AHEAD.min(len * size_of::<T>())).step_by(64);
+        lines.for_each(|offset| prefetch_for_write(self.first.cast::<u8>().wrapping_add(offset)));
+    }
+
+    #[inline]
+    fn at(&self, index: usize) -> *mut T {
+        let ahead = index + AHEAD / size_of::<T>().max(1);
+        prefetch_for_write(self.first.wrapping_add(if ahead < self.capacity { ahead } else { index }).cast());
+        self.first.wrapping_add(index)
+    }
+
     /// # Safety
     ///
     /// The slot is full, and the caller owns it.
     #[inline]
     pub(super) unsafe fn take(&self, index: usize) -> T {
         // SAFETY: the caller's promise.
-        unsafe { self.first.add(index).read() }
+        unsafe { self.at(index).read() }
     }
 
     /// # Safety
@@ -65,6 +81,8 @@ pub(crate) trait Sink<T>: Send + Sync {
     /// It is called once, after every `put`.
     unsafe fn close(&self, len: usize) -> Outcome<Self::Output>;
 
+    fn prefetch_first(&self, _len: usize) {}
+
     fn failures(_output: &Self::Output, _report: &dyn Fn(&TaskError)) {}
 }
 
@@ -89,8 +107,12 @@ impl<T: Send> Sink<T> for All<T> {
     #[inline]
     unsafe fn put(&self, _: &TaskRef, index: usize, outcome: Outcome<T>) -> Option<Self::Output> {
         // SAFETY: the slot is in the buffer, and is this caller's alone.
-        unsafe { self.0.first.add(index).write(outcome) };
+        unsafe { self.0.at(index).write(outcome) };
         None
+    }
+
+    fn prefetch_first(&self, len: usize) {
+        self.0.prefetch_first(len);
     }
 
     unsafe fn close(&self, len: usize) -> Outcome<Self::Output> {
