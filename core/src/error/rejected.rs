@@ -9,6 +9,8 @@ use crate::platform::StartError;
 /// Why a task was not accepted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+// A whole word, like the other payloads of a `TaskError`, so that an outcome moves as two aligned words.
+#[repr(usize)]
 pub enum RejectReason {
     /// Every thread is busy and the queue has no room.
     QueueFull,

@@ -3,6 +3,8 @@
 use core::cell::Cell;
 use core::ptr;
 
+use crate::sync::Patience;
+
 /// One thread's current-task slot. It needs no destructor, because Workers never run them.
 #[derive(Debug)]
 pub struct Local {
@@ -21,7 +23,7 @@ pub struct Local {
     /// Calls of `get` on this thread since one last had to wait.
     pub(crate) gets: Cell<u32>,
     /// How well spinning has paid off for this thread's waits.
-    pub(crate) patience: Cell<[u16; 3]>,
+    pub(crate) patience: Cell<Patience>,
 }
 
 impl Local {
@@ -36,7 +38,7 @@ impl Local {
             employer: Cell::new(ptr::null()),
             rescue: Cell::new(ptr::null()),
             gets: Cell::new(0),
-            patience: Cell::new([0; 3]),
+            patience: Cell::new(Patience::NEW),
         }
     }
 }

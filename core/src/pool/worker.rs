@@ -63,7 +63,7 @@ impl Worker {
         let shift = Shift {
             id,
             taker: Taker::NEW,
-            patience: Patience::default(),
+            patience: Patience::NEW,
             traffic: Traffic::new(),
             in_the_way: false,
             has_spun: false,

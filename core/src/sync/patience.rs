@@ -8,7 +8,9 @@ use crate::platform;
 const SPIN_LIMIT: u64 = 50_000;
 /// After `n` vain spins in a row, the next `2^n - 1` waits sleep at once. This caps `n`.
 const MOST_FAILURES: u16 = 8;
-/// A yield that takes longer than this many nanoseconds gave the core to a stranger for a whole time slice.
+/// A yield that takes longer than this many nanoseconds let another thread run.
+const SWITCHED: u64 = 1_000;
+/// One that takes longer than this lost the core for a whole time slice.
 const LOST_CORE: u64 = 500_000;
 /// The spins that then do without yielding.
 const UNYIELDING_SPINS: u16 = 256;
@@ -22,23 +24,23 @@ const WIDEST_GAP: u32 = 16;
 pub(crate) const STREAM_PAUSE: u64 = 3_000;
 
 /// One thread's record of how its recent spins ended.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Patience {
     skips: u16,
     failures: u16,
-    /// Spins that must not yield, because a yield has lost the core to a stranger.
     unyielding: u16,
+    /// The last spin ended because a yield let the awaited thread run: the two are on one core.
+    shares_core: bool,
 }
 
 impl Patience {
+    pub(crate) const NEW: Self = Self { skips: 0, failures: 0, unyielding: 0, shares_core: false };
+
     /// Spins for `ready` on this thread's own record, if that is worth trying.
     pub(crate) fn spin_on_this_thread(ready: impl FnMut() -> bool) -> bool {
-        let [skips, failures, unyielding] = platform::with_local(|local| local.patience.get());
-        let mut patience = Self { skips, failures, unyielding };
+        let mut patience = platform::with_local(|local| local.patience.get());
         let ready = patience.is_worth_trying() && patience.spin(ready);
-        platform::with_local(|local| {
-            local.patience.set([patience.skips, patience.failures, patience.unyielding])
-        });
+        platform::with_local(|local| local.patience.set(patience));
         ready
     }
 
@@ -59,7 +61,7 @@ impl Patience {
         let (mut started, mut gap) = (None, 0);
         self.unyielding = self.unyielding.saturating_sub(1);
         loop {
-            for _ in 0..LOOKS_PER_READING {
+            for _ in 0..if self.shares_core { 1 } else { LOOKS_PER_READING } {
                 if ready() {
                     self.failures /= 2;
                     return true;
@@ -73,12 +75,18 @@ impl Patience {
                 self.failures = MOST_FAILURES.min(self.failures + 1);
                 return false;
             }
-            // The thread that is waited for may be waiting for this very core.
-            if self.unyielding == 0 {
-                platform::relax(0);
-                self.unyielding = if platform::now() - now > LOST_CORE { UNYIELDING_SPINS } else { 0 };
-            }
+            self.give_way(now);
         }
+    }
+
+    /// Yields, because the awaited thread may be waiting for this very core.
+    fn give_way(&mut self, now: u64) {
+        self.shares_core = self.unyielding == 0 && {
+            platform::relax(0);
+            let away = platform::now() - now;
+            self.unyielding = if away > LOST_CORE { UNYIELDING_SPINS } else { 0 };
+            (SWITCHED..LOST_CORE).contains(&away)
+        };
     }
 }
 

@@ -170,10 +170,11 @@ pub(crate) unsafe fn create_borrowing<B: Body>(body: B) -> (Typed<B>, Ticket<B::
     unsafe { create_unchecked(body, Start::at(None).unreturnable()) }
 }
 
-#[inline]
+#[inline(always)]
 unsafe fn create_unchecked<B: Body>(body: B, start: Start) -> (Typed<B>, Ticket<B::Output>) {
     let Start { mut bits, home, memory, due } = start;
     let vtable = if due.is_some() { &Cell::<B>::TIMED_VTABLE } else { &Cell::<B>::VTABLE };
+    let memory = memory.unwrap_or_else(|| allocate(vtable.layout));
     let context = if B::KIND.takes_context() { context::capture() } else { None };
     bits |= state::HANDLE | (2 * state::REF);
     bits |= if context.is_some() { state::CONTEXT } else { 0 };
@@ -186,7 +187,6 @@ unsafe fn create_unchecked<B: Body>(body: B, start: Start) -> (Typed<B>, Ticket<
     };
     let front = Front { header, outcome: UnsafeCell::new(MaybeUninit::uninit()) };
     let cell = Cell { front, body: UnsafeCell::new(ManuallyDrop::new(body)) };
-    let memory = memory.unwrap_or_else(|| allocate(vtable.layout));
     // SAFETY: the memory is fresh and has the vtable's layout.
     unsafe {
         match due {
@@ -409,7 +409,14 @@ impl<B: Body> Emptied<B> {
     pub(super) fn finish(self, outcome: Outcome<B::Output>) -> bool {
         let task = ManuallyDrop::new(self.0);
         // SAFETY: rule 2.
-        unsafe { task.0.cast::<Front<B::Output>>().as_ref().outcome.with_mut(|slot| (*slot).write(outcome)) };
+        let store = |outcome| unsafe {
+            task.0.cast::<Front<B::Output>>().as_ref().outcome.with_mut(|slot| _ = (*slot).write(outcome))
+        };
+        // A value is stored on its own: copying the whole outcome would stall on the stores that have just made it.
+        match outcome {
+            Ok(value) => store(Ok(value)),
+            failed => store(failed),
+        }
         match task.header().state.finish(run::exit_flag(B::KIND)) {
             Ok(before) if before.has_listeners() => ManuallyDrop::into_inner(task).announce(before),
             // The transition gave up our reference.

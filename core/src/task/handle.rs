@@ -57,7 +57,7 @@ impl<T> Handle<T> {
     #[doc(alias = "join")]
     #[inline]
     pub fn get(mut self) -> Result<T, TaskError> {
-        wait::note_get();
+        wait::note_get(self.task());
         loop {
             match self.0.take() {
                 Some(outcome) => return outcome,

@@ -11,10 +11,14 @@ use crate::sync::{Arc, Patience, STREAM_PAUSE, pause_for};
 
 /// A thread that finds this many outcomes ready in a row is reading a stream of them.
 const STREAM: u32 = 4;
+/// After this many, the workers are far enough ahead for it to fetch their cells early.
+const LONG_STREAM: u32 = 64;
 
 #[inline]
-pub(super) fn note_get() {
-    platform::with_local(|local| local.gets.set(local.gets.get().wrapping_add(1)));
+pub(super) fn note_get(task: &TaskRef) {
+    if platform::with_local(|local| local.gets.replace(local.gets.get().wrapping_add(1))) >= LONG_STREAM {
+        task.prefetch_successors();
+    }
 }
 
 /// Sleeps until `ready` or `deadline`, and returns whether it is ready. The caller has arranged a wake-up.

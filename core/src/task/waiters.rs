@@ -43,9 +43,13 @@ impl Until {
 }
 
 impl Waiters {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(context: Option<Context>) -> Self {
-        Self::Rare(context.map(|context| Box::new(Rare { context: Some(context), ..Rare::default() })))
+        #[cold]
+        fn boxed(context: Context) -> Box<Rare> {
+            Box::new(Rare { context: Some(context), ..Rare::default() })
+        }
+        Self::Rare(context.map(boxed))
     }
 
     #[inline]

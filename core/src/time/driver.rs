@@ -13,7 +13,7 @@ use once_cell::race::OnceBox;
 use super::Alarms;
 use crate::error::TaskError;
 use crate::platform::{self, Activity, NewThread, StartError, Step, on_trap};
-use crate::sync::Lock;
+use crate::sync::{Lock, Patience, pause_for};
 use crate::task::trampoline::{self, Deferred};
 use crate::task::{Clock, NEVER, TaskRef, for_each_surely};
 use crate::{ExecutorExt, ThreadPool, ThreadPoolBuilder};
@@ -21,6 +21,11 @@ use crate::{ExecutorExt, ThreadPool, ThreadPoolBuilder};
 /// Released stages run one at a time, in order. If none starts for this many nanoseconds, one of them is
 /// blocking, and another thread takes over the rest.
 const STAGE_PATIENCE: u64 = 2_000_000;
+/// A timed sleep lasts about this many nanoseconds too long. The driver asks for that much less, and spins if it
+/// then wakes early.
+const OVERSLEEP: u64 = 60_000;
+/// For shorter sleeps it does not, or dense timers would keep it spinning.
+const WORTH_HURRYING: u64 = 4 * OVERSLEEP;
 /// Alarms fired in one step, which bounds how long their stages wait to be handed on.
 const STEP_ALARMS: usize = 256;
 
@@ -81,7 +86,7 @@ impl Clock for SystemClock {
 
 fn start_driver() {
     // A failure reaches `never_started`.
-    let _ = NewThread::new("workcrew-timer".into(), None, Box::new(Driver)).start();
+    let _ = NewThread::new("workcrew-timer".into(), None, Box::new(Driver { hurrying_for: NEVER })).start();
 }
 
 /// Whether this is the thread that keeps time. Every deadline would wait with it.
@@ -89,7 +94,25 @@ pub(crate) fn is_driver() -> bool {
     platform::with_local(|local| core::ptr::addr_eq(local.employer.get(), &raw const SHARED))
 }
 
-struct Driver;
+struct Driver {
+    /// The deadline that it last set out to wake early for.
+    hurrying_for: u64,
+}
+
+impl Driver {
+    fn sleep_until(&mut self, deadline: u64, now: u64) -> Step {
+        let left = deadline - now;
+        if left > WORTH_HURRYING && Patience::is_possible() {
+            self.hurrying_for = deadline;
+            return Step::Sleep(Some(deadline - OVERSLEEP));
+        }
+        if left <= OVERSLEEP && self.hurrying_for == deadline {
+            pause_for(left);
+            return Step::Again;
+        }
+        Step::Sleep(Some(deadline))
+    }
+}
 
 impl Activity for Driver {
     fn step(&mut self, waker: &Waker) -> Step {
@@ -114,7 +137,7 @@ impl Activity for Driver {
         match shared.next_look {
             NEVER => Step::Sleep(None),
             next if next <= now => Step::Again,
-            next => Step::Sleep(Some(next)),
+            next => self.sleep_until(next, now),
         }
     }
 
