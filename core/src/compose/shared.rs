@@ -11,7 +11,7 @@ use crate::error::TaskError;
 use crate::executor::Executor;
 use crate::sync::{Arc, AtomicBool, Lock, Relaxed};
 use crate::task::trampoline::{self, Deferred};
-use crate::task::{Handle, Home, Outcome, Promised, Start, TaskRef, Until, create, report};
+use crate::task::{Body, Handle, Home, Kind, Outcome, Promised, Start, TaskRef, Until, create, report};
 
 /// A handle that can be cloned. Each clone is a consumer of its own, and gets a copy of the outcome.
 ///
@@ -79,18 +79,21 @@ impl<T> Consumer<T> {
     }
 }
 
-/// A consumer that is a stage. The stage drops it early only if it is cancelled.
-struct Staged<T>(Consumer<T>);
+/// A consumer as an ordinary handle. Dropping that handle is like dropping a clone: it leaves nothing behind.
+struct Relay<T>(SharedHandle<T>);
 
-impl<T: Clone> Staged<T> {
-    fn read(self) -> Outcome<T> {
-        self.0.read()
+impl<T: Clone + Send + Sync> Body for Relay<T> {
+    type Output = T;
+    const KIND: Kind = Kind::Relay;
+
+    fn step(&mut self, task: &TaskRef) -> Poll<Outcome<T>> {
+        self.0.gate.poll_for(task).map(|opened| opened.and_then(|()| self.0.consumer.read()))
     }
-}
 
-impl<T> Drop for Staged<T> {
-    fn drop(&mut self) {
-        self.0.withdraw();
+    fn abort(&mut self, _: &TaskRef, error: &TaskError) {
+        if matches!(error, TaskError::Cancelled) {
+            self.0.consumer.withdraw();
+        }
     }
 }
 
@@ -126,8 +129,8 @@ impl<T: Clone + Send + Sync + 'static> SharedHandle<T> {
 
     /// This consumer as an ordinary handle.
     pub fn into_handle(self) -> Handle<T> {
-        let staged = Staged(self.consumer);
-        self.gate.then(move |opened| opened.and_then(|()| staged.read()))
+        let Self { gate, consumer } = self;
+        gate.attach(|gate| Relay(Self { gate, consumer }))
     }
 
     /// Like [`Handle::map`].

@@ -26,6 +26,8 @@ pub(crate) enum Kind {
     Alarm,
     /// It waits for another task without taking its outcome, and ends with its handle too.
     Observer,
+    /// A stage that only copies a shared outcome. It ends with its handle, but that is not a cancellation.
+    Relay,
     /// It never runs; somebody settles it.
     Promise,
 }
@@ -50,7 +52,7 @@ impl Kind {
 
     /// Whether an extra step is harmless and shows what the task is waiting for.
     pub(super) const fn can_be_asked(self) -> bool {
-        matches!(self, Self::Future | Self::Stage | Self::Batch | Self::Observer)
+        matches!(self, Self::Future | Self::Stage | Self::Batch | Self::Observer | Self::Relay)
     }
 }
 

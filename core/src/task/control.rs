@@ -54,7 +54,9 @@ impl TaskRef {
     #[inline]
     fn dispatch(self) {
         match self.kind() {
-            Kind::Stage | Kind::Observer => trampoline::perform(Deferred::Run(self.assume_claimed())),
+            Kind::Stage | Kind::Observer | Kind::Relay => {
+                trampoline::perform(Deferred::Run(self.assume_claimed()))
+            }
             kind if kind.runs_on_host() => self.resume_on(None),
             _ => self.assume_claimed().run(&Runner::default()),
         }
@@ -174,8 +176,11 @@ impl TaskRef {
         if before.has_waiters() {
             self.forget_waker();
         }
-        if matches!(self.kind(), Kind::Alarm | Kind::Observer) {
-            self.cancel();
+        match self.kind() {
+            Kind::Alarm | Kind::Observer => _ = self.cancel(),
+            // Through the trampoline, so that it comes after a cancel that waits there.
+            Kind::Relay => trampoline::perform(Deferred::Abandon(self.clone())),
+            _ => {}
         }
     }
 

@@ -9,6 +9,7 @@ use core::cell::RefCell;
 
 use super::run::for_each_surely;
 use super::{Claim, Runner, TaskRef};
+use crate::error::TaskError;
 use crate::platform::{on_trap, with_local};
 
 /// The call at this depth owns the list.
@@ -19,6 +20,8 @@ const MOST_DEPTH: u32 = 8;
 pub(crate) enum Deferred {
     Run(Claim),
     Cancel(TaskRef),
+    /// Quietly ends a task that nobody needs any more.
+    Abandon(TaskRef),
 }
 
 type List = RefCell<VecDeque<Deferred>>;
@@ -30,6 +33,7 @@ impl Deferred {
         match self {
             Self::Run(claim) => claim.run(&Runner::default()),
             Self::Cancel(task) => _ = task.cancel(),
+            Self::Abandon(task) => _ = task.abort(TaskError::Abandoned, true),
         }
         with_local(|local| local.depth.set(outer));
     }
