@@ -1,0 +1,91 @@
+//! How often the hot paths allocate.
+
+use std::fmt::Debug;
+use std::hint::black_box;
+
+use macro_rules_attribute::apply;
+use workcrew::prelude::*;
+use workcrew_tests::{Counter, eventually, rounds};
+
+use crate::counting::{Meter, measured};
+use crate::{WORKERS, assert_at_most, blocked_pool};
+
+/// The backlog of the steady state, and how many times it builds up and drains.
+const BURST: usize = 100;
+const BURSTS: usize = 300;
+
+/// A pool whose threads have started, and whose queue has held a larger backlog than it will again.
+fn warm_pool() -> ThreadPool {
+    let (pool, gate) = blocked_pool();
+    for _ in 0..10 * BURST {
+        pool.submit(|| ()).unwrap().detach();
+    }
+    gate.open();
+    eventually(|| pool.stats().idle == WORKERS && pool.stats().queued == 0);
+    pool
+}
+
+#[apply(measured)]
+fn the_meter_sees_a_worker_allocate() {
+    let pool = warm_pool();
+    let meter = Meter::start();
+    pool.submit(|| drop(black_box(vec![0u8; 1 << 20])))?.get()?;
+    assert!(meter.allocations() >= 1 && meter.peak() >= 1 << 19 && meter.held() < 1 << 19);
+}
+
+#[apply(measured)]
+fn execute_of_a_small_closure_allocates_nothing_in_steady_state() {
+    let (pool, finished) = (warm_pool(), Counter::default());
+    let run_bursts = || {
+        for _ in rounds(BURSTS) {
+            let target = finished.get() + BURST;
+            for _ in 0..BURST {
+                let (finish, words) = (finished.task(), [0usize; 3]);
+                pool.execute(move || (finish(), black_box(words)).0).unwrap();
+            }
+            finished.wait_for(target);
+        }
+    };
+    run_bursts();
+    let meter = Meter::start();
+    run_bursts();
+    assert_at_most(meter.allocations(), 0, "allocations");
+}
+
+/// The allocations of submitting and running tasks that capture and return `value`, in steady state.
+fn allocations_of_submit<T: Copy + Debug + PartialEq + Send + 'static>(value: T) -> usize {
+    let pool = warm_pool();
+    let mut handles = Vec::with_capacity(BURST);
+    let mut run_bursts = || {
+        for _ in rounds(BURSTS) {
+            handles.extend((0..BURST).map(|_| pool.submit(move || value).unwrap()));
+            // Whether a `get` has to sleep, and so to register, depends on timing.
+            eventually(|| handles.iter().all(Handle::is_done));
+            handles.drain(..).for_each(|handle| assert_eq!(handle.get(), Ok(value)));
+        }
+    };
+    run_bursts();
+    let meter = Meter::start();
+    run_bursts();
+    meter.allocations()
+}
+
+#[apply(measured)]
+fn submit_allocates_at_most_once() {
+    assert_at_most(allocations_of_submit(7u64), BURSTS * BURST, "allocations for small tasks");
+    assert_at_most(allocations_of_submit([7u64; 64]), BURSTS * BURST, "allocations for large tasks");
+}
+
+#[apply(measured)]
+fn invoke_all_allocates_a_constant_number_of_times() {
+    const PER_CALL: usize = 8;
+    let pool = warm_pool();
+    for members in [1, 64, 4096, 262_144] {
+        let meter = Meter::start();
+        let batch = pool.invoke_all((0..members).map(|index| move || index));
+        eventually(|| batch.is_done());
+        let results = batch.get()?;
+        assert_at_most(meter.allocations(), PER_CALL, &format!("allocations for {members} tasks"));
+        assert!(results.into_iter().eq((0..members).map(Ok)));
+    }
+}
