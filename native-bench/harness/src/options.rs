@@ -23,15 +23,15 @@ pub struct Options {
     /// Enter only these peers, separated by commas; a prefix such as 'jdk*' names several
     #[arg(short, long, value_delimiter = ',', value_name = "NAMES")]
     pub contestants: Vec<String>,
-    /// Run exactly this many rounds of every contestant [default: as many as fit in --time]
+    /// Run exactly this many rounds of every contestant in each heat [default: as many as fit in --time]
     #[arg(short, long, value_parser = count(100_000))]
     pub rounds: Option<usize>,
-    /// How long to measure each row, after warming up
-    #[arg(long, default_value = "800ms", value_parser = humantime::parse_duration)]
+    /// How long to measure each row, besides warming up and qualifying
+    #[arg(long, default_value = "450ms", value_parser = humantime::parse_duration)]
     pub time: Duration,
-    /// Measure each row this many times over in fresh processes, and pool the rounds
-    #[arg(long, default_value_t = 1, value_parser = count(100))]
-    pub heats: usize,
+    /// How many times to start fresh processes, besides the qualifying heats [default: 3, or 1 with --rounds]
+    #[arg(long, value_parser = count(100))]
+    pub heats: Option<usize>,
     /// Skip the warm-up: enough to check answers, useless for figures
     #[arg(long, conflicts_with = "publish")]
     pub cold: bool,

@@ -1,4 +1,7 @@
 //! Measures one row: warms its contestants up, then takes them in turn.
+//!
+//! Where a process's memory and threads happen to land can change its speed severalfold for as long as it lives. So a
+//! row is run in heats, each with fresh processes, and no peer is judged on one process alone.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,19 +16,21 @@ use crate::rows::{Metric, Row};
 use crate::verdict::{self, Record, RowResult};
 use crate::watch;
 
-/// Rounds that everyone runs before a distant peer may retire.
-const QUALIFYING_ROUNDS: usize = 3;
-/// A peer retires if in every qualifying round it cost this many times the best peer's.
-const RETIRING_FACTOR: f64 = 1.5;
-/// Rounds that a row runs even when its time is up.
-const MIN_ROUNDS: usize = 7;
+/// One qualifying heat of a single round for each of these. After it, a peer retires if it has cost this many times
+/// the best peer's in every round so far.
+const RETIRING_FACTORS: [f64; 3] = [f64::INFINITY, 3.0, 1.5];
+const DEFAULT_HEATS: usize = 3;
+/// Rounds that a heat runs even when its time is up.
+const MIN_ROUNDS: usize = 2;
+/// A JVM is slow to warm up, and lays its heap out afresh before every round, so it lasts for this many heats.
+const HEATS_IN_A_JVM: usize = 6;
 /// How long an idle pool has to finish spinning and give memory back, and then how long it is watched.
 const IDLE_WINDOW: Duration = Duration::from_millis(1500);
 
 /// A contestant warms up for at least this many rounds, and this long. A JIT compiler needs both.
 fn warm_up_for(host: Host) -> (usize, Duration) {
     match host {
-        Host::Native => (1, Duration::from_millis(30)),
+        Host::Native => (1, Duration::from_millis(10)),
         Host::Jvm => (3, Duration::from_millis(400)),
         Host::Browser => (3, Duration::from_millis(1000)),
     }
@@ -33,13 +38,18 @@ fn warm_up_for(host: Host) -> (usize, Duration) {
 
 struct Runner<'a> {
     entrant: &'a Entrant,
-    /// `None` between heats, and once it has failed or retired.
+    /// `None` at first, and once it has failed or retired.
     process: Option<Process>,
     expected: u64,
     record: Record,
 }
 
 impl Runner<'_> {
+    fn needs_a_process(&self, heat: usize) -> bool {
+        let is_in = !self.record.retired && self.record.failure.is_none();
+        is_in && (self.entrant.host != Host::Jvm || heat.is_multiple_of(HEATS_IN_A_JVM))
+    }
+
     fn round(&mut self) -> Option<Sample> {
         let sample = self.process.as_mut()?.round(self.expected);
         if let Err(error) = &sample {
@@ -77,65 +87,65 @@ pub fn run(row: &Row, launcher: &Launcher, options: &Options, progress: &Progres
         Runner { entrant, process: None, expected, record: Record::new(entrant) }
     });
     let mut runners: Vec<_> = runners.collect();
-    for heat in 0..options.heats {
-        for runner in
-            runners.iter_mut().filter(|runner| !runner.record.retired && runner.record.failure.is_none())
-        {
-            progress.set_message(format!("{}: warming up {}", row.name, runner.entrant.label));
+    let rounds = options.rounds.or((row.metric() == Metric::WakeUps).then_some(1));
+    let heats = options.heats.unwrap_or(if rounds.is_some() { 1 } else { DEFAULT_HEATS });
+    // Starting browsers for a qualifying heat would take longer than it saves.
+    let has_a_choice =
+        runners.iter().filter(|runner| !runner.record.ours && runner.entrant.host != Host::Browser).count()
+            > 1;
+    let qualifying: &[f64] = if rounds.is_none() && has_a_choice { &RETIRING_FACTORS } else { &[] };
+    let mut rounds_run = 0;
+    for heat in 0..qualifying.len() + heats {
+        progress.set_message(format!("{}: heat {}", row.name, heat + 1));
+        for runner in runners.iter_mut().filter(|runner| runner.needs_a_process(heat)) {
+            runner.process = None;
             runner.process = Some(Process::start(launcher.command(runner.entrant)?, work)?);
             if !options.cold {
                 runner.warm_up();
             }
         }
-        progress.set_message(format!("{}: measuring", row.name));
-        let neighbour = row
-            .neighbour
-            .then(|| Process::start(process::native(NEIGHBOUR, &row.case)?, work))
-            .transpose()?;
-        run_heat(row, &mut runners, options, heat == 0);
-        drop(neighbour);
-        runners.iter_mut().for_each(|runner| runner.process = None);
+        let neighbour = || Process::start(process::native(NEIGHBOUR, &row.case)?, work);
+        let _neighbour = row.neighbour.then(neighbour).transpose()?;
+        let (start, first_round) = (Instant::now(), rounds_run);
+        let is_over = |done| match rounds {
+            Some(rounds) => done == rounds,
+            None if heat < qualifying.len() => done == 1,
+            None => done >= MIN_ROUNDS && start.elapsed() >= options.time / heats as u32,
+        };
+        while !is_over(rounds_run - first_round) && runners.iter().any(|runner| runner.process.is_some()) {
+            run_round(row, &mut runners, rounds_run);
+            rounds_run += 1;
+        }
+        if let Some(&factor) = qualifying.get(heat) {
+            retire_distant_peers(row, &mut runners, factor);
+        }
     }
     Ok(verdict::judge(row, runners.into_iter().map(|runner| runner.record).collect()))
 }
 
-fn run_heat(row: &Row, runners: &mut [Runner], options: &Options, is_first: bool) {
-    let is_idle = row.metric() == Metric::WakeUps;
-    let rounds = options.rounds.or(is_idle.then_some(1));
-    let mut start = Instant::now();
-    for round in 0.. {
-        let time_is_up = round >= MIN_ROUNDS && start.elapsed() >= options.time;
-        if rounds.map_or(time_is_up, |rounds| round == rounds)
-            || runners.iter().all(|runner| runner.process.is_none())
-        {
-            break;
+/// A different contestant goes first in each round.
+fn run_round(row: &Row, runners: &mut [Runner], round: usize) {
+    for turn in 0..runners.len() {
+        let runner = &mut runners[(round + turn) % runners.len()];
+        let Some(mut sample) = runner.round() else { continue };
+        if row.metric() == Metric::WakeUps {
+            sample.wake_ups = runner.idle_wake_ups();
         }
-        // A different contestant goes first each time.
-        for turn in 0..runners.len() {
-            let runner = &mut runners[(round + turn) % runners.len()];
-            let Some(mut sample) = runner.round() else { continue };
-            if is_idle {
-                sample.wake_ups = runner.idle_wake_ups();
-            }
-            runner.record.samples.push(sample);
-        }
-        if is_first && rounds.is_none() && round + 1 == QUALIFYING_ROUNDS {
-            retire_distant_peers(row, runners);
-            start = Instant::now();
-        }
+        runner.record.samples.push(sample);
     }
 }
 
 /// Leaves the row's time to the peers that might be the fastest, and to those that a target names.
-fn retire_distant_peers(row: &Row, runners: &mut [Runner]) {
-    let mut peers: Vec<_> = runners.iter_mut().filter(|runner| !runner.record.ours).collect();
+fn retire_distant_peers(row: &Row, runners: &mut [Runner], factor: f64) {
+    let mut peers: Vec<_> =
+        runners.iter_mut().filter(|runner| !runner.record.ours && runner.process.is_some()).collect();
     let costs: Vec<Vec<f64>> = peers.iter().map(|peer| peer.record.costs(row.metric())).collect();
     let best = |round: usize| {
         costs.iter().filter_map(|costs| costs.get(round).copied()).fold(f64::INFINITY, f64::min)
     };
     for (peer, own) in peers.iter_mut().zip(&costs) {
         let is_named = row.targets.iter().any(|target| target.peer == Some(&peer.record.name));
-        if !is_named && own.iter().enumerate().all(|(round, &cost)| cost > RETIRING_FACTOR * best(round)) {
+        if !is_named && own.iter().enumerate().all(|(round, &cost)| cost > factor * best(round)) {
             (peer.process, peer.record.retired) = (None, true);
         }
     }

@@ -32,7 +32,9 @@ pub fn joining<P: Join>(pool: &'static P, case: Case) -> Entry {
             entry(move || pool.enter(|context| fib::<P>(context, n)))
         }
         Workload::TreeSum => {
-            let root = Node::balanced(0..case.tasks)?;
+            let mut root = Node::balanced(0..case.tasks)?;
+            // Pools differ in which half of a join runs first, so memory order must favour neither.
+            root.right.iter_mut().for_each(|half| half.mirror());
             entry(move || pool.enter(|context| tree_sum::<P>(context, &root)))
         }
         Workload::MergeSort => {
@@ -76,6 +78,11 @@ struct Node {
 }
 
 impl Node {
+    fn mirror(&mut self) {
+        std::mem::swap(&mut self.left, &mut self.right);
+        self.left.iter_mut().chain(&mut self.right).for_each(|child| child.mirror());
+    }
+
     fn balanced(values: Range<usize>) -> Option<Box<Self>> {
         let middle = values.start.midpoint(values.end);
         (!values.is_empty()).then(|| {
