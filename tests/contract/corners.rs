@@ -78,8 +78,16 @@ fn a_waker_that_parks_does_not_cost_the_worker_its_wake_up() {
     }
     let pool = ThreadPool::builder().max_threads(1).queue(Queue::Handoff).build()?;
     let waker = Waker::from(Arc::new(Parks));
+    let rest = || {
+        eventually(|| pool.stats().idle == 1);
+        std::thread::sleep(ms(2));
+    };
     // After a few vain spins the worker goes straight to sleep, which is the case that matters.
-    for _ in rounds(6) {
+    for vain_spins in rounds(8) {
+        for _ in 0..vain_spins {
+            pool.submit(|| ())?.get()?;
+            rest();
+        }
         let (gate, ran) = (Gate::default(), Latch::default());
         pool.execute(gate.task())?;
         gate.wait_for(1);
@@ -87,8 +95,7 @@ fn a_waker_that_parks_does_not_cost_the_worker_its_wake_up() {
         assert!(waiting.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
         gate.open();
         ran.wait();
-        eventually(|| pool.stats().idle == 1);
-        give_it_a_chance();
+        rest();
     }
 }
 
