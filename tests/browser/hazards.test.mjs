@@ -69,7 +69,8 @@ function inBrowser(name) {
   };
 }
 
-describe("Chromium", () => {
+// Some cases mostly wait, so two run at a time.
+describe("Chromium", { concurrency: 2 }, () => {
   const run = inBrowser("chromium");
   const plan = {
     debug: EVERY_BUILD,

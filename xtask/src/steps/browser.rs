@@ -82,7 +82,10 @@ fn build_and_open_template(outside: &Path) -> Result<()> {
     bindgen(&Build::Abort.output("release").join("app.wasm"), &app.join("pkg"))?;
     node_test("template")?.env("TEMPLATE_APP", &app).run()?;
     command("rustfmt").words("--check --edition 2024 templates/browser/src/main.rs").run()?;
-    as_user(Build::Abort.cargo("clippy -- -D warnings")?)
+    // With the workspace's profile, so that the `std` that its clippy has checked serves here too.
+    let profile =
+        r#"--config profile.dev.debug="line-tables-only" --config profile.dev.package."*".debug=false"#;
+    as_user(Build::Abort.cargo(&format!("clippy {profile} -- -D warnings"))?)
 }
 
 fn bindgen(module: &Path, folder: &Path) -> Result<()> {
