@@ -2,11 +2,8 @@
 
 mod browser;
 mod javascript;
-<<<<<<< HEAD
 mod page;
-=======
 pub mod proof;
->>>>>>> d431aa8 (Add the JDK comparison, the soak and the model checks)
 mod rust;
 
 use std::time::Instant;
