@@ -193,6 +193,10 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Members for Clo
                     break;
                 }
             }
+            if ran.get() == 0 {
+                // Or this worker would spin at the head of the queue until the last claimer gets to it.
+                batch.give_up_place_if_all_started();
+            }
         };
         on_trap(|_| leave(), || Frame::enter(Some(&batch.task), runner, work));
         leave();
