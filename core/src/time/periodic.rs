@@ -4,9 +4,9 @@ use core::task::Poll;
 use core::time::Duration;
 
 use crate::error::{BoxError, TaskError};
-use crate::platform::contain;
+use crate::platform::on_trap;
 use crate::sync::Relaxed;
-use crate::task::{Body, Kind, Outcome, TaskRef, after, report};
+use crate::task::{Body, Frame, Kind, Outcome, TaskRef, after, report};
 
 /// When the runs of a periodic task are due, and what a late or failing run does to the series.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,12 +118,17 @@ impl<F> Series<F> {
 impl<F: FnMut() -> R + Send, R: RunResult> Body for Series<F> {
     type Output = ();
     const KIND: Kind = Kind::Periodic;
+    // A run can fail while the series goes on, and the hooks must see that.
+    const IS_RELAY: bool = true;
 
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<()>> {
         let (Some(home), Some(due)) = (task.home(), task.due()) else { unreachable!("a series is a timer") };
         let started = home.clock().now();
-        let ran = contain(|| (self.closure)().into_result())
-            .unwrap_or_else(|panic| Err(TaskError::from_panic(panic)));
+        let ran = Frame::current(|frame| {
+            let runner = frame.expect("a step has a frame").runner;
+            let trapped = |message: &str| runner.after(Err(&TaskError::panicked(message)));
+            on_trap(trapped, || runner.call_once(|| (self.closure)().into_result()))
+        });
         if let Err(error) = ran {
             let stops = crate::current::is_cancelled();
             if !stops && !error.is_expected() {
