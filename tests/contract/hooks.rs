@@ -54,6 +54,17 @@ fn the_after_hook_sees_the_real_outcome() {
 }
 
 #[apply(contract)]
+fn the_after_hook_sees_each_failing_run_of_a_series_that_continues() {
+    let outcomes = Log::default();
+    let log = outcomes.clone();
+    let (pool, _errors) = reporting(workers(1).after_task(move |outcome| log.push(outcome.err().cloned())));
+    let periodic = Periodic::fixed_delay(ms(0), ms(1)).on_failure(OnFailure::Continue);
+    let series = pool.schedule_periodic(periodic, || fails().map(drop))?;
+    assert_eq!(outcomes.wait_for(2)[..2], [Some(failed("no")), Some(failed("no"))]);
+    assert!(series.cancel());
+}
+
+#[apply(contract)]
 fn the_terminated_hook_runs_once_and_before_waiters_wake() {
     let gate = Gate::default();
     let pool = workers(3).on_terminated(gate.task()).build()?;

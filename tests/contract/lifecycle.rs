@@ -56,7 +56,7 @@ fn shutdown_now_cancels_running_tasks_and_returns_the_rest_in_order() {
         submitted.interrupted.wait();
         executed.interrupted.wait();
         pool.await_termination(PATIENCE)?;
-        assert_eq!(log.take(), []);
+        assert!(log.take().is_empty());
         jobs.into_iter().for_each(Job::run);
         assert_eq!((log.take(), at_rest(&pool).returned), (Vec::from_iter(0..200), 200));
     }
@@ -233,6 +233,23 @@ fn the_last_clone_may_be_dropped_on_the_pools_own_worker() {
     drop(pool);
     gate.open();
     try_all_of(handles).get()?;
+}
+
+#[apply(contract)]
+fn the_last_clone_may_be_dropped_with_a_cancelled_closure() {
+    let holders: [fn(&ThreadPool, ThreadPool) -> Handle<()>; 4] = [
+        |pool, last| pool.schedule(HOUR, move || drop(last)).unwrap(),
+        |pool, last| pool.schedule_at_fixed_rate(HOUR, HOUR, move || _ = last.stats()).unwrap(),
+        |pool, last| pool.spawn(async move { _ = last.sleep(HOUR).await }).unwrap(),
+        |pool, last| pool.schedule(HOUR, || ()).unwrap().map(move |()| drop(last)),
+    ];
+    for hold in holders {
+        let pool = executors::fixed(1)?;
+        let (holder, end) = (hold(&pool, pool.clone()), pool.terminated());
+        drop(pool);
+        assert!(holder.cancel());
+        end.get()?;
+    }
 }
 
 #[cfg(panic = "unwind")]

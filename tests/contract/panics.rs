@@ -8,7 +8,7 @@ use crate::support::*;
 #[track_caller]
 fn assert_reported_and_well(pool: &ThreadPool, errors: &Log<TaskError>) {
     let errors = errors.wait_for(1);
-    assert!(errors.iter().all(is_boom), "{errors:?}");
+    assert!(errors.iter().all(|error| error.to_string().contains("boom")), "{errors:?}");
     assert_eq!(pool.submit(|| 7).unwrap().get(), Ok(7));
     assert_eq!(at_rest(pool).threads, 1);
     pool.close().unwrap();

@@ -60,7 +60,7 @@ fn advancing_runs_what_is_due_up_to_the_target_including_new_timers() {
     clock.advance(ms(30));
     assert_eq!(timeline.starts.take(), [10, 15, 30]);
     clock.advance(ms(1) - Duration::from_nanos(1));
-    assert_eq!(timeline.starts.take(), []);
+    assert!(timeline.starts.take().is_empty());
     clock.advance_to(ms(99));
     assert_eq!((timeline.starts.take(), clock.now()), (vec![31], ms(99)));
 }

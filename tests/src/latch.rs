@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use web_time::Instant;
 
-use crate::PATIENCE;
+use crate::watchdog::{PATIENCE, TICK};
 
 #[derive(Default)]
 struct Watched<T> {
@@ -32,12 +32,13 @@ impl<T> Watched<T> {
     where
         T: Debug,
     {
-        let mut value = self.lock();
+        let (mut value, mut waited) = (self.lock(), Duration::ZERO);
         while !ready(&value) {
             let (guard, wait) =
-                self.changed.wait_timeout(value, PATIENCE).unwrap_or_else(PoisonError::into_inner);
+                self.changed.wait_timeout(value, TICK).unwrap_or_else(PoisonError::into_inner);
             value = guard;
-            if wait.timed_out() && !ready(&value) {
+            waited += TICK * u32::from(wait.timed_out());
+            if waited > PATIENCE {
                 // A Worker's panic runs no destructor, so unlock first.
                 let last = format!("{value:?}");
                 drop(value);
@@ -210,10 +211,12 @@ impl<T: Debug> Log<T> {
 /// Polls for a state that announces itself to nobody, such as a pool's size.
 #[track_caller]
 pub fn eventually(mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
+    let (mut last, mut waited) = (Instant::now(), Duration::ZERO);
     while !holds() {
-        assert!(start.elapsed() < PATIENCE, "the condition never held");
+        assert!(waited < PATIENCE, "the condition never held");
         thread::sleep(Duration::from_micros(200));
+        waited += TICK.min(last.elapsed());
+        last = Instant::now();
     }
 }
 

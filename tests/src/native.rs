@@ -4,7 +4,7 @@ use std::panic::resume_unwind;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 
-use crate::watchdog::{Pulse, SILENCE, Unexpected};
+use crate::watchdog::{Pulse, TICK, Unexpected};
 
 #[doc(hidden)]
 #[macro_export]
@@ -27,8 +27,8 @@ pub fn under_watchdog(body: fn() -> Result<(), Unexpected>) {
         let _alive = alive;
         body();
     });
-    while ended.recv_timeout(SILENCE) == Err(RecvTimeoutError::Timeout) {
-        pulse.check();
+    while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+        pulse.tick();
     }
     test.join();
 }

@@ -3,20 +3,23 @@
 use std::cell::RefCell;
 use std::error::Error;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 /// How long a test waits for something that must happen. Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(30);
 
-/// Longer than [`PATIENCE`], so that a wait that can name its line fails first.
-pub(crate) const SILENCE: Duration = Duration::from_secs(40);
+/// Waits count ticks instead of reading the clock, so a process that was suspended is not taken for a hung one.
+pub(crate) const TICK: Duration = Duration::from_secs(1);
+
+/// More than [`PATIENCE`], so that a wait that can name its line fails first.
+const SILENT_TICKS: u64 = PATIENCE.as_secs() + 10;
 
 thread_local!(static PULSE: RefCell<Pulse> = RefCell::default());
 
-/// A long test's sign of life.
+/// The ticks since a test's last sign of life.
 #[derive(Clone, Default)]
-pub(crate) struct Pulse(Arc<AtomicBool>);
+pub(crate) struct Pulse(Arc<AtomicU64>);
 
 impl Pulse {
     /// Wraps a test's body so that its [`rounds`] feed this pulse.
@@ -28,16 +31,17 @@ impl Pulse {
         }
     }
 
-    /// Fails the test unless it has begun a round since the last call.
-    pub(crate) fn check(&self) {
-        assert!(self.0.swap(false, Ordering::Relaxed), "the test hung: no progress for {SILENCE:?}");
+    /// Fails the test if it has begun no round for too long.
+    pub(crate) fn tick(&self) {
+        let silence = self.0.fetch_add(1, Ordering::Relaxed);
+        assert!(silence < SILENT_TICKS, "the test hung: no progress for {silence} s");
     }
 }
 
 /// `0..count`. Each round tells the watchdog that the test is alive, so a slow machine is not taken for a hang.
 pub fn rounds(count: usize) -> impl Iterator<Item = usize> {
     let pulse = PULSE.with_borrow(Pulse::clone);
-    (0..count).inspect(move |_| pulse.0.store(true, Ordering::Relaxed))
+    (0..count).inspect(move |_| pulse.0.store(0, Ordering::Relaxed))
 }
 
 /// What `?` converts to in a test: the conversion panics, which names the line.

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use workcrew::prelude::*;
 
-use crate::watchdog::{Pulse, SILENCE, Unexpected};
+use crate::watchdog::{Pulse, TICK, Unexpected};
 
 #[doc(hidden)]
 #[macro_export]
@@ -24,9 +24,9 @@ pub async fn under_watchdog(body: fn() -> Result<(), Unexpected>) {
     let pulse = Pulse::default();
     let test = Thread::spawn(pulse.watch(body)).0.share();
     loop {
-        match test.clone().timeout(SILENCE).await {
+        match test.clone().timeout(TICK).await {
             Ok(()) => return,
-            Err(TaskError::TimedOut) => pulse.check(),
+            Err(TaskError::TimedOut) => pulse.tick(),
             Err(error) => panic!("{error}"),
         }
     }
@@ -49,7 +49,7 @@ impl<T: Send + 'static> Thread<T> {
     /// Waits for the thread's value, and passes its panic on.
     pub fn join(self) -> T {
         // Timed, because a plain `get` might run the body on this thread.
-        while self.0.wait_timeout(SILENCE).is_err() {}
+        while self.0.wait_timeout(TICK).is_err() {}
         self.0.get().unwrap()
     }
 }
