@@ -60,7 +60,7 @@ impl Kind {
 pub(crate) trait Body: Send {
     type Output: Send;
     const KIND: Kind;
-    /// Whether it only runs other tasks. The hooks are then called around those, and see their outcomes.
+    /// Whether it only runs other tasks, or the runs of a series. The hooks are then called around those.
     const IS_RELAY: bool = matches!(Self::KIND, Kind::Turn);
 
     /// Takes one step. Before returning `Pending` it arranges for `task` to be woken.
