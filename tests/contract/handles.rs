@@ -8,7 +8,7 @@ use crate::support::*;
 fn the_first_outcome_sticks() {
     let (pool, gate) = busy(workers(1));
     let handles = [pool.submit(|| 7)?, pool.submit_fallible(fails)?, pool.submit(|| 8)?];
-    let handles = handles.map(|handle| handle.try_get().err().expect("the task has not run"));
+    let handles = handles.map(|handle| handle.try_get().expect_err("the task has not run"));
     assert!(handles[2].cancel());
     gate.open();
     pool.close()?;

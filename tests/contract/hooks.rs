@@ -172,7 +172,8 @@ fn a_failure_is_reported_once_whenever_its_handle_is_dropped() {
 
 #[apply(contract)]
 fn an_unread_failure_is_reported_once_through_every_kind_of_handle() {
-    let drop_unread: [(&str, fn(&ThreadPool, Handle<u32>)); 9] = [
+    type DropUnread = fn(&ThreadPool, Handle<u32>);
+    let drop_unread: [(&str, DropUnread); 9] = [
         ("map", |_, handle| handle.map(|value| value).map(|value| value).detach()),
         ("map_on", |pool, handle| handle.map_on(pool, |value| value).detach()),
         ("and_then", |_, handle| Handle::ready(()).and_then(move |()| handle).detach()),

@@ -28,10 +28,9 @@ fn bomb() -> OnDrop<fn()> {
 fn a_panic_reaches_the_handle_with_its_message() {
     let (pool, errors) = reporting(workers(1));
     assert_boom(pool.submit(boom::<()>)?.get());
-    let error =
-        pool.submit(|| panic!("task {} broke", std::hint::black_box(7)))?.get().map(|()| ()).unwrap_err();
+    let error = pool.submit(|| panic!("task {} broke", std::hint::black_box(7)))?.get().unwrap_err();
     assert!(error.to_string().contains("task 7 broke"), "{error}");
-    let odd = pool.submit(|| std::panic::panic_any(7))?.get().map(|()| ());
+    let odd = pool.submit(|| std::panic::panic_any(7))?.get();
     assert!(matches!(odd, Err(TaskError::Panicked(_))));
     pool.close()?;
     assert_eq!(errors.take(), []);
@@ -200,7 +199,7 @@ mod unwinding {
     #[apply(contract)]
     fn a_panic_in_the_drop_of_a_panics_payload_is_contained() {
         let (pool, _errors) = reporting(workers(1));
-        let outcome = pool.submit(|| std::panic::panic_any(bomb()))?.get().map(|()| ());
+        let outcome = pool.submit(|| std::panic::panic_any(bomb()))?.get();
         assert!(matches!(outcome, Err(TaskError::Panicked(_))));
         assert_eq!(pool.submit(|| 7)?.get(), Ok(7));
     }

@@ -136,7 +136,8 @@ fn and_then_and_flatten_adopt_the_inner_outcome() {
 
 #[apply(contract)]
 fn cancelling_the_tail_of_any_chain_interrupts_an_unshared_source() {
-    let chains: [(&str, fn(&ThreadPool, Handle<()>) -> Handle<()>); 10] = [
+    type Chain = fn(&ThreadPool, Handle<()>) -> Handle<()>;
+    let chains: [(&str, Chain); 10] = [
         ("map", |_, source| source.map(drop).recover(drop).handle(drop).when_complete(|_| ())),
         ("map_on", |pool, source| source.map_on(pool, drop)),
         ("and_then's source", |_, source| source.and_then(Handle::ready)),
@@ -295,7 +296,8 @@ fn a_million_stages_complete_cancel_and_drop_on_a_small_stack() {
 
 #[apply(contract)]
 fn long_chains_of_every_kind_use_constant_stack() {
-    let links: [fn(Handle<u32>) -> Handle<u32>; 7] = [
+    type Link = fn(Handle<u32>) -> Handle<u32>;
+    let links: [Link; 7] = [
         |handle| handle.and_then(Handle::ready),
         |handle| Handle::ready(()).and_then(move |()| handle),
         |handle| handle.map_on(&Immediate, |n| n),
