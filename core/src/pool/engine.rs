@@ -250,6 +250,10 @@ impl Host for Pool {
         self.ended.0.is(task)
     }
 
+    fn backlog(&self) -> u64 {
+        self.queue.entries()
+    }
+
     fn has_backlog(&self) -> bool {
         self.queue.entries() > 0 || self.surplus.load(Relaxed)
     }

@@ -145,7 +145,7 @@ impl Shift {
         }
         match next {
             Next::Run(first) => self.run_streak(pool, runner, first),
-            Next::Spin => self.has_spun = !self.patience.spin(|| pool.queue.entries() > 0),
+            Next::Spin => self.has_spun = !self.patience.spin(|| pool.queue.entries() > 0, || false),
             Next::Sleep(_) if may_have_parked => {}
             Next::Sleep(deadline) => return Step::Sleep(deadline),
             Next::Retire => return Step::Done,

@@ -1,7 +1,7 @@
 //! A first-in, first-out stream of records in recycled segments, for one writer and one reader at a time.
 //!
-//! A record is a tag word and one, three or seven more. A small closure lives in its record, so queueing it
-//! allocates nothing and four of them share a cache line. Library queues have slots of one size and pay an atomic
+//! A record is a tag word and its value. A closure of up to 512 bytes lives in its record, so queueing it
+//! allocates nothing, and four of the smallest share a cache line. Library queues have slots of one size and pay an atomic
 //! for each, which costs more than the whole of `execute` may.
 #![allow(unsafe_code)]
 
@@ -16,7 +16,8 @@ use crate::task::{BatchRef, Blocks, Call, Home, Lead, Plain, TaskRef, context, c
 type Word = MaybeUninit<u64>;
 type Segment = Box<[Word]>;
 
-const MOST_WORDS: usize = 7;
+const MOST_WORDS: usize = 64;
+const LINE: usize = 64;
 /// Segments start this short, for the sake of idle lanes and small machines, and double with use.
 const FIRST_SEGMENT_WORDS: usize = 32;
 /// Used segments that are kept for the writer. More would hold on to a burst; fewer would allocate in a steady flow.
@@ -38,9 +39,14 @@ struct Vtable {
     into_task: unsafe fn(*const Word, &Home, &mut Blocks) -> TaskRef,
 }
 
-/// The words that a record has for a `T`.
+/// The words that a record has for a `T`. Small ones come in three sizes, which are copied without a call.
 const fn words<T>() -> usize {
-    (size_of::<T>().div_ceil(size_of::<Word>()) + 1).next_power_of_two().saturating_sub(1) | 1
+    match size_of::<T>().div_ceil(size_of::<Word>()) {
+        0..=1 => 1,
+        2..=3 => 3,
+        4..=7 => 7,
+        words => words,
+    }
 }
 
 /// Whether a record can hold a closure of this type.
@@ -144,13 +150,14 @@ impl Writer {
     #[inline(always)]
     fn start(&mut self, tag: Tag, words: usize, spares: &Spares) -> NonNull<Word> {
         if self.room <= words {
-            self.jump(spares);
+            self.jump(1 + words, spares);
         }
         self.room -= 1 + words;
         let record = self.next;
-        prefetch_for_write(
-            record.as_ptr().cast::<u8>().wrapping_add(WRITE_AHEAD.min(self.room * size_of::<Word>())),
-        );
+        let (start, room) = (record.as_ptr().cast::<u8>(), self.room * size_of::<Word>());
+        for offset in (0..(1 + words) * size_of::<Word>()).step_by(LINE) {
+            prefetch_for_write(start.wrapping_add(room.min(WRITE_AHEAD + offset)));
+        }
         // SAFETY: the segment has room, and the reader stays behind what has been published.
         unsafe {
             record.cast::<Tag>().write(tag);
@@ -160,8 +167,10 @@ impl Writer {
     }
 
     #[cold]
-    fn jump(&mut self, spares: &Spares) {
-        self.segment_words = self.most_segment_words.min(2 * self.segment_words);
+    fn jump(&mut self, record_words: usize, spares: &Spares) {
+        self.most_segment_words = self.most_segment_words.max(record_words + JUMP_WORDS);
+        self.segment_words =
+            (2 * self.segment_words).clamp(record_words + JUMP_WORDS, self.most_segment_words);
         let spare = spares.0.lock().pop().filter(|spare| spare.len() == self.segment_words);
         let segment =
             NonNull::from(Box::leak(spare.unwrap_or_else(|| Box::new_uninit_slice(self.segment_words))));
@@ -172,7 +181,7 @@ impl Writer {
         }
         let start = segment.as_ptr().cast::<u8>();
         (0..WRITE_AHEAD.min(segment.len()))
-            .step_by(64)
+            .step_by(LINE)
             .for_each(|ahead| prefetch_for_write(start.wrapping_add(ahead)));
         (self.next, self.room) = (segment.cast(), segment.len() - JUMP_WORDS);
     }
@@ -275,11 +284,11 @@ impl Reader {
                 }
                 _ => {
                     let (vtable, into) = (&*tag, slot.words.as_mut_ptr());
-                    // Constant lengths, so that no call to `memcpy` is needed.
                     match vtable.words {
                         1 => into.copy_from_nonoverlapping(value.as_ptr(), 1),
                         3 => into.copy_from_nonoverlapping(value.as_ptr(), 3),
-                        _ => into.copy_from_nonoverlapping(value.as_ptr(), MOST_WORDS),
+                        7 => into.copy_from_nonoverlapping(value.as_ptr(), 7),
+                        words => into.copy_from_nonoverlapping(value.as_ptr(), words),
                     }
                     slot.vtable = Some(vtable);
                     (Record::Closure, vtable.words)

@@ -38,8 +38,17 @@ impl Patience {
 
     /// Spins for `ready` on this thread's own record, if that is worth trying.
     pub(crate) fn spin_on_this_thread(ready: impl FnMut() -> bool) -> bool {
+        Self::spin_on_this_thread_unless(ready, || false)
+    }
+
+    /// The same, but it stops early once the core `is_needed` for other work.
+    pub(crate) fn spin_on_this_thread_unless(
+        ready: impl FnMut() -> bool,
+        is_needed: impl Fn() -> bool,
+    ) -> bool {
         let mut patience = platform::with_local(|local| local.patience.get());
-        let ready = patience.is_worth_trying() && patience.spin(ready);
+        let is_still_needed = patience.failures > 0 && is_needed();
+        let ready = !is_still_needed && patience.is_worth_trying() && patience.spin(ready, is_needed);
         platform::with_local(|local| local.patience.set(patience));
         ready
     }
@@ -57,7 +66,7 @@ impl Patience {
     }
 
     /// Spins until `ready`, or gives up and returns `false`.
-    pub(crate) fn spin(&mut self, mut ready: impl FnMut() -> bool) -> bool {
+    pub(crate) fn spin(&mut self, mut ready: impl FnMut() -> bool, is_needed: impl Fn() -> bool) -> bool {
         let (mut started, mut gap) = (None, 0);
         self.unyielding = self.unyielding.saturating_sub(1);
         loop {
@@ -70,7 +79,7 @@ impl Patience {
                 (0..gap).for_each(|_| spin_loop());
             }
             let now = platform::now();
-            if now - *started.get_or_insert(now) >= SPIN_LIMIT {
+            if now - *started.get_or_insert(now) >= SPIN_LIMIT || is_needed() {
                 self.skips = (1 << self.failures) - 1;
                 self.failures = MOST_FAILURES.min(self.failures + 1);
                 return false;

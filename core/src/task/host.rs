@@ -127,6 +127,11 @@ pub(crate) trait Host: Send + Sync + 'static {
         self.parent().is_none_or(|parent| parent.has_timers())
     }
 
+    /// How many entries are known to be waiting for a thread.
+    fn backlog(&self) -> u64 {
+        0
+    }
+
     /// Whether other work may be waiting for the thread that asks.
     fn has_backlog(&self) -> bool {
         true

@@ -73,7 +73,9 @@ impl TaskRef {
         if platform::with_local(|local| local.gets.take()) >= STREAM && Patience::is_possible() {
             pause_for(STREAM_PAUSE);
         }
-        if Patience::spin_on_this_thread(|| self.is_done()) {
+        // One entry may be this task's own, waiting for a worker to wake.
+        let workers_are_busy = || self.home().is_some_and(|home| home.backlog() > 1);
+        if Patience::spin_on_this_thread_unless(|| self.is_done(), workers_are_busy) {
             return Ok(());
         }
         self.nudge();

@@ -22,10 +22,8 @@ use crate::{ExecutorExt, ThreadPool, ThreadPoolBuilder};
 /// blocking, and another thread takes over the rest.
 const STAGE_PATIENCE: u64 = 2_000_000;
 /// A timed sleep lasts about this many nanoseconds too long. The driver asks for that much less, and spins if it
-/// then wakes early.
+/// then wakes early. It never spins without a sleep first, or dense timers would keep it busy.
 const OVERSLEEP: u64 = 60_000;
-/// For shorter sleeps it does not, or dense timers would keep it spinning.
-const WORTH_HURRYING: u64 = 4 * OVERSLEEP;
 /// Alarms fired in one step, which bounds how long their stages wait to be handed on.
 const STEP_ALARMS: usize = 256;
 
@@ -102,11 +100,11 @@ struct Driver {
 impl Driver {
     fn sleep_until(&mut self, deadline: u64, now: u64) -> Step {
         let left = deadline - now;
-        if left > WORTH_HURRYING && Patience::is_possible() {
+        if left > OVERSLEEP && Patience::is_possible() {
             self.hurrying_for = deadline;
             return Step::Sleep(Some(deadline - OVERSLEEP));
         }
-        if left <= OVERSLEEP && self.hurrying_for == deadline {
+        if self.hurrying_for == deadline {
             pause_for(left);
             return Step::Again;
         }

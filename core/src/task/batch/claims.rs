@@ -1,16 +1,20 @@
 //! Hands out the indices of a batch, each exactly once.
 //!
-//! Workers take them one at a time from a common range, which keeps long members in order. A worker that keeps
-//! colliding there has short members, and moves the back half to a range of its own. Even there it takes one at a
+//! Workers take them one at a time from a common range, which keeps long members in order. If they take turns
+//! there in quick succession, the members are short, and one moves the back half to a range of its own.
+//! Even there it takes one at a
 //! time, so a member that has not started can always be taken by somebody else.
 
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use crate::platform;
 use crate::sync::{AcqRel, Acquire, Arc, AtomicU64, CachePadded, Guard, Lock, Release};
 
-/// Collisions on the common range before a worker splits it. One or two happen by chance.
-const COLLISIONS: u32 = 3;
+/// How many times a worker finds that another has been at the common range before it looks at the clock.
+const TURNS: u32 = 3;
+/// If those came less than this many nanoseconds apart, sharing the range costs over a hundredth of the work.
+const SHORT_TURN: u64 = 20_000;
 
 /// Indices that have not started: the first in the low half of the word, the end in the high half.
 struct Span(AtomicU64);
@@ -58,10 +62,30 @@ pub(super) struct Claims {
 }
 
 /// One worker's position.
-#[derive(Default)]
 pub(super) struct Cursor {
     own: Option<Arc<CachePadded<Span>>>,
-    collisions: u32,
+    /// Its span as it left it.
+    expected: u64,
+    pace: Pace,
+}
+
+#[derive(Default)]
+struct Pace {
+    turns: u32,
+    since: u64,
+}
+
+impl Pace {
+    /// Notes that another worker has had a turn, and returns whether that happens too often.
+    #[cold]
+    fn is_crowded(&mut self) -> bool {
+        self.turns += 1;
+        if self.turns % TURNS != 1 {
+            return false;
+        }
+        let before = core::mem::replace(&mut self.since, platform::now());
+        self.turns > 1 && self.since - before < u64::from(TURNS) * SHORT_TURN
+    }
 }
 
 pub(super) struct Claimed {
@@ -91,28 +115,30 @@ impl Claims {
     #[inline(always)]
     pub(super) fn next(&self, cursor: &mut Cursor) -> Option<Claimed> {
         let span = cursor.own.as_ref().map_or(&*self.common, |own| own);
-        let mut word = span.0.load(Acquire);
-        while !unpack(word).is_empty() && cursor.collisions < COLLISIONS {
+        while !unpack(cursor.expected).is_empty() {
+            let word = cursor.expected;
             match span.0.compare_exchange(word, word + 1, AcqRel, Acquire) {
                 Ok(_) => {
                     let range = unpack(word);
+                    cursor.expected = word + 1;
                     return Some(Claimed { index: range.start as usize, emptied_span: range.len() == 1 });
                 }
-                Err(now) => word = now,
+                Err(now) => cursor.expected = now,
             }
-            cursor.collisions += 1;
+            if cursor.own.is_none() && cursor.pace.is_crowded() {
+                break;
+            }
         }
         self.steal(cursor)
     }
 
+    pub(super) fn cursor(&self) -> Cursor {
+        Cursor { own: None, expected: self.common.0.load(Acquire), pace: Pace::default() }
+    }
+
     #[cold]
     fn steal(&self, cursor: &mut Cursor) -> Option<Claimed> {
-        cursor.collisions = 0;
         let mut ledger = self.ledger();
-        if cursor.own.as_ref().is_some_and(|own| own.len() > 0) {
-            drop(ledger);
-            return self.next(cursor);
-        }
         let mut stolen = loop {
             let longest = self.spans(&ledger).filter(|span| span.len() > 0).max_by_key(|span| span.len())?;
             if let Some(stolen) = longest.take_back_half() {
@@ -128,6 +154,7 @@ impl Claims {
             });
             own.0.store(pack(stolen.clone()), Release);
         }
+        cursor.expected = pack(stolen.clone());
         Some(Claimed { index, emptied_span: stolen.is_empty() })
     }
 

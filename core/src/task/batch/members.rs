@@ -9,7 +9,7 @@ use core::cell::Cell;
 use core::marker::PhantomData;
 use core::task::Poll;
 
-use super::claims::{Claims, Cursor};
+use super::claims::Claims;
 use super::sink::{Sink, Slots};
 use super::{BatchRef, Members, Shared};
 use crate::error::TaskError;
@@ -182,7 +182,7 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Members for Clo
             }
         };
         let work = || {
-            let mut cursor = Cursor::default();
+            let mut cursor = self.shared.claims.cursor();
             self.closures.prefetch_first(self.shared.len);
             self.sink.prefetch_first(self.shared.len);
             while let Some(claimed) = self.shared.claims.next(&mut cursor) {
