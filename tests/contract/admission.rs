@@ -244,3 +244,43 @@ fn an_outside_thread_that_waits_never_runs_the_task() {
     gate.open();
     assert_eq!(waiters.map(Thread::join), [true, true]);
 }
+
+#[apply(contract)]
+fn closures_of_every_size_come_through_sweeps_and_a_forced_stop_whole_and_in_order() {
+    #[repr(align(64))]
+    struct Aligned(u8);
+
+    fn queue<const N: usize>(executor: &impl Executor, log: &Log<u8>, byte: u8) {
+        let (bytes, log) = ([byte; N], log.clone());
+        executor.execute(move || log.push(bytes.into_iter().fold(byte, |all, next| all & next))).unwrap();
+    }
+
+    fn fill(executor: &impl Executor, log: &Log<u8>) {
+        for byte in 0..=u8::MAX {
+            let (aligned, logged) = (Aligned(byte), log.clone());
+            match byte % 8 {
+                0 => queue::<0>(executor, log, byte),
+                1 => queue::<9>(executor, log, byte),
+                2 => queue::<48>(executor, log, byte),
+                3 => queue::<49>(executor, log, byte),
+                4 => queue::<500>(executor, log, byte),
+                5 => queue::<505>(executor, log, byte),
+                6 => queue::<5000>(executor, log, byte),
+                _ => executor.execute(move || logged.push({ aligned }.0)).unwrap(),
+            }
+            (0..4).for_each(|_| assert!(executor.submit(|| ()).unwrap().cancel()));
+        }
+    }
+
+    let (expected, log) = (Vec::from_iter(0..=u8::MAX), Log::default());
+    let (pool, gate) = busy(workers(1));
+    fill(&pool.serial(), &log);
+    gate.open();
+    assert_eq!(log.wait_for(expected.len()), expected);
+
+    let ((pool, gate), log) = (busy(workers(1)), Log::default());
+    fill(&pool, &log);
+    pool.shutdown_now().into_iter().for_each(Job::run);
+    gate.open();
+    assert_eq!(log.take(), expected);
+}

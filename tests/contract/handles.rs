@@ -108,6 +108,36 @@ fn exited_settles_for_a_task_that_finished_or_never_started() {
 }
 
 #[apply(contract)]
+fn exited_waits_for_the_closures_of_map_on_and_of_a_timed_batch() {
+    let (pool, gate) = (executors::fixed(3)?, Gate::default());
+    let body = gate.task();
+    let cancellers = [
+        Handle::ready(()).map_on(&pool, move |()| body()).canceller(),
+        pool.invoke_all_timeout([gate.task()], HOUR).canceller(),
+        pool.invoke_any_timeout([gate.then(|| succeeds(1))], HOUR).canceller(),
+    ];
+    gate.wait_for(3);
+    assert!(cancellers.iter().all(Canceller::cancel));
+    let exits = cancellers.map(|canceller| canceller.exited());
+    assert!(!exits.iter().any(Handle::is_done));
+    gate.open();
+    all_of(exits).get()?;
+}
+
+#[apply(contract)]
+fn a_task_that_its_caller_runs_is_cancelled_with_that_caller() {
+    let (pool, (full, gate), sleeper) =
+        (executors::fixed(1)?, saturated(WhenFull::CallerRuns), Sleeper::default());
+    let (full_too, sleeping) = (full.clone(), sleeper.task());
+    let caller = pool.submit(move || full_too.execute(sleeping).is_ok())?;
+    sleeper.started.wait();
+    caller.cancel();
+    sleeper.interrupted.wait();
+    gate.open();
+    assert_eq!(at_rest(&full).caller_ran, 1);
+}
+
+#[apply(contract)]
 fn cancellation_is_sticky_for_its_task_and_never_reaches_the_next() {
     let (pool, gate, log) = (executors::fixed(1)?, Gate::default(), Log::default());
     let seen = log.clone();

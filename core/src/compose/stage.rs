@@ -9,7 +9,7 @@ use crate::error::{BoxError, Rejected, TaskError};
 use crate::executor::{Executor, host_of};
 use crate::platform::contain;
 use crate::task::trampoline::{self, Deferred};
-use crate::task::{Body, Call, Handle, Kind, Outcome, Plain, Start, TaskRef, Work, create, report};
+use crate::task::{Body, Call, Frame, Handle, Kind, Outcome, Plain, Start, TaskRef, Work, create, report};
 
 /// What can stand for a handle: a [`Handle`], a [`SharedHandle`](crate::SharedHandle), or what `submit` returns.
 pub trait IntoHandle {
@@ -100,6 +100,7 @@ impl<T: Send + 'static> Handle<T> {
         let fallback = self.task().home().is_none().then(|| home.clone());
         let stage = self.and_then(move |value| {
             let (task, ticket) = create(Call::<_, Plain>::new(move || transform(value)), Start::at(None));
+            Frame::current(|frame| frame?.task.map(|stage| stage.stand_for(&task.0)));
             let verdict = home.admit(&home, Work::Task(&task.0));
             task.or_reclaim(ticket, verdict)
         });

@@ -111,6 +111,7 @@ pub trait ExecutorExt: Executor {
         let (batch, handle) = new_batch::<F, T, Plain, _>(tasks, |_| kept.share());
         // The deadline is set first, because it covers a wait for room too.
         let handle = keep_until(handle.timeout_at_home(clock_home(self), limit), kept);
+        handle.task().stand_for(batch.task());
         offer_batch(self, batch);
         handle
     }
@@ -139,6 +140,7 @@ pub trait ExecutorExt: Executor {
     {
         let (batch, handle) = new_batch::<F, _, Fallible, _>(tasks.into_iter().collect(), Any::new);
         let handle = handle.timeout_at_home(clock_home(self), limit);
+        handle.task().stand_for(batch.task());
         offer_batch(self, batch);
         handle
     }

@@ -22,7 +22,8 @@ impl Canceller {
 
     /// Settles once the task's body has returned or will never run, and has been dropped.
     ///
-    /// A cancelled handle settles at once, while its body may still be running. This waits for the body.
+    /// A cancelled handle settles at once, while its body may still be running. This waits for the body: that of a
+    /// task, of every member of a batch, or of a stage's own closure, but not that of a stage's source.
     pub fn exited(&self) -> Handle<()> {
         self.0.observe(Until::Exited)
     }
@@ -55,8 +56,11 @@ impl Body for Observer {
     const KIND: Kind = Kind::Observer;
 
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<()>> {
-        if self.until.holds(self.observed.state()) {
-            return Poll::Ready(Ok(()));
+        while self.until.holds(self.observed.state()) {
+            match self.observed.behind().filter(|_| self.until == Until::Exited) {
+                Some(next) => (self.observed, self.listener) = (next, None),
+                None => return Poll::Ready(Ok(())),
+            }
         }
         self.listener.get_or_insert_with(|| self.observed.listen(self.until, task.clone().into_waker()));
         if task.state().is_watched() {

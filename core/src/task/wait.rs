@@ -11,6 +11,10 @@ use crate::sync::{Arc, Patience, STREAM_PAUSE, pause_for};
 
 /// A thread that finds this many outcomes ready in a row is reading a stream of them.
 const STREAM: u32 = 4;
+/// Behind this many queued tasks a waiter first takes a nap, so that many results gather for one wake-up. That
+/// spares the workers a system call for each, and may delay one result by the nap.
+const LONG_BACKLOG: u64 = 32;
+const NAP: Duration = Duration::from_micros(150);
 /// After this many, the workers are far enough ahead for it to fetch their cells early.
 const LONG_STREAM: u32 = 64;
 
@@ -74,11 +78,17 @@ impl TaskRef {
             pause_for(STREAM_PAUSE);
         }
         // One entry may be this task's own, waiting for a worker to wake.
-        let workers_are_busy = || self.home().is_some_and(|home| home.backlog() > 1);
-        if Patience::spin_on_this_thread_unless(|| self.is_done(), workers_are_busy) {
+        let backlog = || self.home().map_or(0, |home| home.backlog());
+        if Patience::spin_on_this_thread_unless(|| self.is_done(), || backlog() > 1) {
             return Ok(());
         }
         self.nudge();
+        if limit.is_none() && backlog() > LONG_BACKLOG {
+            platform::park(Some(NAP));
+            if self.is_done() {
+                return Ok(());
+            }
+        }
         let waker = platform::thread_waker();
         let _listeners = (current::listen(&waker), listen(waker));
         match park_until(deadline, || self.is_done() || current::is_cancelled()) {

@@ -28,6 +28,8 @@ pub(super) struct Rare {
     context: Option<Context>,
     /// The task of another host that was last asked to run this one.
     carrier: Option<TaskRef>,
+    /// The task that runs the user's closures for this stage, and may outlast it.
+    behind: Option<TaskRef>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -154,6 +156,18 @@ impl TaskRef {
             self.notify(false);
         }
         self.tell_watchers_if(before);
+    }
+
+    /// Makes a wait for this stage's exit last until `worker` has exited too.
+    pub(crate) fn stand_for(&self, worker: &TaskRef) {
+        self.header().waiters.lock().rare().behind = Some(worker.clone());
+    }
+
+    pub(super) fn behind(&self) -> Option<TaskRef> {
+        match &*self.header().waiters.lock() {
+            Waiters::Rare(Some(rare)) => rare.behind.clone(),
+            _ => None,
+        }
     }
 
     pub(super) fn carrier(&self) -> Option<TaskRef> {

@@ -1,0 +1,148 @@
+//! A counted reference to a cell, and the waker that is one. The rules are those of [`super`].
+
+use alloc::alloc::dealloc;
+use core::mem::ManuallyDrop;
+use core::ptr::NonNull;
+use core::task::{RawWaker, RawWakerVTable, Waker};
+
+use crate::error::TaskError;
+use crate::sync::{AtomicU64, prefetch_for_write};
+use crate::task::home::{CELLS_AHEAD, HomeRef};
+use crate::task::state::Snapshot;
+use crate::task::{Home, Kind, Outcome, Seat};
+
+use super::{Claim, Front, Header, TaskRef};
+
+impl TaskRef {
+    #[inline]
+    pub(in crate::task) fn header(&self) -> &Header {
+        // SAFETY: rule 3.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline]
+    pub(crate) fn state(&self) -> Snapshot {
+        self.header().state.load()
+    }
+
+    #[inline]
+    pub(crate) fn kind(&self) -> Kind {
+        self.header().vtable.kind
+    }
+
+    #[inline]
+    pub(crate) fn home(&self) -> Option<HomeRef<'_>> {
+        self.header().home.get()
+    }
+
+    /// Gives a task without a home this one. Returns whether its host is now that of `home`.
+    pub(crate) fn adopt(&self, home: &Home) -> bool {
+        self.header().home.fill(home);
+        self.home().is_some_and(|own| own.is(&**home))
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+
+    /// Asks for the cells that were probably made after this one. Only worth it if many were.
+    #[inline]
+    pub(crate) fn prefetch_successors(&self) {
+        let ahead = self.0.as_ptr().cast::<u8>().wrapping_add(CELLS_AHEAD);
+        prefetch_for_write(ahead);
+        prefetch_for_write(ahead.wrapping_add(64));
+    }
+
+    /// When a timer is next due.
+    pub(crate) fn due(&self) -> Option<&AtomicU64> {
+        let offset = self.header().vtable.due_offset;
+        // SAFETY: only a `TimedCell` has an offset, and it is that of its `due`.
+        (offset != 0).then(|| unsafe { self.0.byte_add(offset).cast().as_ref() })
+    }
+
+    /// Lends a waker for this task.
+    #[inline]
+    pub(crate) fn with_waker<R>(&self, borrow: impl FnOnce(&Waker) -> R) -> R {
+        borrow(&ManuallyDrop::new(Self(self.0).into_waker()))
+    }
+
+    #[inline]
+    pub(crate) fn into_waker(self) -> Waker {
+        fn task(data: *const ()) -> ManuallyDrop<TaskRef> {
+            // SAFETY: a waker's data is the pointer of a `TaskRef`.
+            ManuallyDrop::new(TaskRef(unsafe { NonNull::new_unchecked(data.cast_mut().cast()) }))
+        }
+        static VTABLE: RawWakerVTable = RawWakerVTable::new(
+            |data| {
+                task(data).header().state.add_ref();
+                RawWaker::new(data, &VTABLE)
+            },
+            |data| ManuallyDrop::into_inner(task(data)).wake(),
+            |data| task(data).wake_by_ref(),
+            |data| drop(ManuallyDrop::into_inner(task(data))),
+        );
+        // SAFETY: the waker owns one reference, and the functions above treat it so.
+        unsafe { Waker::new(ManuallyDrop::new(self).0.as_ptr().cast(), &VTABLE) }
+    }
+
+    /// # Safety
+    ///
+    /// `T` is the output's type, and the caller owns an outcome that is there (rule 2).
+    #[inline]
+    pub(super) unsafe fn read_outcome<T>(&self) -> Outcome<T> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.cast::<Front<T>>().as_ref().outcome.with_mut(|slot| (*slot).assume_init_read()) }
+    }
+
+    /// Takes the body of a task from its host's queue. The caller tells the host about the seat.
+    #[inline]
+    pub(crate) fn claim_seated(self) -> Option<(Claim, Seat)> {
+        let seat = self.header().state.claim_seated()?;
+        Some((Claim(self), seat))
+    }
+
+    /// Stands for RUNNING, which a transition of the state word has just given to the caller.
+    #[inline]
+    pub(in crate::task) fn assume_claimed(self) -> Claim {
+        debug_assert!(self.state().is_running());
+        Claim(self)
+    }
+
+    /// Settles a task whose claim was on a stack that trapped. That claim's reference is never dropped, so
+    /// the body leaks with its memory, as a pinned one must.
+    pub(in crate::task) fn end_trapped(&self, error: TaskError) {
+        // SAFETY: the vtable is that of this cell's body, and the claim's holder will never run again.
+        unsafe { (self.header().vtable.fail_leaking_body)(Claim(self.clone()), error) }
+    }
+
+    #[inline(never)]
+    fn free(&mut self, last: Snapshot) {
+        // SAFETY: that was the last reference (rule 3). The home is dropped after the last use of the
+        // memory, which may be its own.
+        unsafe {
+            let Header { vtable, home, waiters, .. } = self.0.read();
+            drop(waiters);
+            if !last.is_in_block() {
+                dealloc(self.0.as_ptr().cast(), vtable.layout);
+            }
+            drop(home);
+        }
+    }
+}
+
+impl Clone for TaskRef {
+    #[inline]
+    fn clone(&self) -> Self {
+        self.header().state.add_ref();
+        Self(self.0)
+    }
+}
+
+impl Drop for TaskRef {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some(last) = self.header().state.drop_ref() {
+            self.free(last);
+        }
+    }
+}
