@@ -132,7 +132,9 @@ impl Activity for Driver {
         let next_check = Released::hand_on(stages, now);
         let mut shared = SHARED.lock();
         shared.next_look = shared.alarms.earliest().min(next_check);
-        match shared.next_look {
+        let next_look = shared.next_look;
+        drop(shared);
+        match next_look {
             NEVER => Step::Sleep(None),
             next if next <= now => Step::Again,
             next => self.sleep_until(next, now),
