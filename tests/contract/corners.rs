@@ -217,3 +217,24 @@ fn hooks_see_the_failures_of_jobs_from_another_pool() {
     assert_eq!((task.get(), batch.get()?), (Err(failed("no")), vec![Err(failed("no"))]));
     assert_eq!(outcomes.take(), [Err(failed("no")), Err(failed("no"))]);
 }
+
+#[apply(contract)]
+fn a_race_among_later_tasks_of_the_same_lane_is_a_deadlock() {
+    let pool = executors::fixed(2)?;
+    pool.prestart_all();
+    let lane = pool.serial();
+    let own = lane.clone();
+    let races = lane.submit(move || {
+        let later = || own.submit(|| 1).unwrap().map(|value| value + 1);
+        [own.invoke_any([|| succeeds(1)]).get(), any_of([later(), later()]).get()]
+    })?;
+    assert_eq!(races.get()?, [const { Err(TaskError::Deadlock) }; 2]);
+}
+
+#[apply(contract)]
+fn a_race_that_something_else_can_win_is_no_deadlock() {
+    let won = on_worker(&executors::single()?, |pool| {
+        any_of([pool.submit(|| 1).unwrap(), pool.sleep(ms(20)).map(|()| 2)]).get()
+    });
+    assert_eq!(won, Ok(2));
+}

@@ -57,6 +57,18 @@ pub(crate) enum Stake {
     ForRoom,
 }
 
+/// What following a lead has shown.
+enum Way {
+    /// It only leads on to others, or the wait needs more than it.
+    Passed,
+    /// It may win a race without this thread.
+    Open,
+    /// It is a runner in a race that this thread could run.
+    Resort,
+    /// It is a runner in a race that can only start after the wait.
+    Barred,
+}
+
 impl Watcher {
     /// A watcher for the calling thread.
     pub(crate) fn new() -> Arc<Self> {
@@ -106,7 +118,7 @@ impl Watcher {
         Frame::current(|frame| {
             let pool = frame.and_then(Frame::worker).map(|(_, home)| home);
             let mut resorts = Vec::new();
-            let mut may_spin = true;
+            let (mut may_spin, mut is_barred, mut has_hope) = (true, false, false);
             loop {
                 self.woken.swap(false, SeqCst);
                 trampoline::flush();
@@ -115,10 +127,17 @@ impl Watcher {
                 }
                 let news = self.news.lock().pop_front();
                 if let Some((lead, need)) = news {
-                    if !self.follow(frame, &lead, need)? {
-                        resorts.push(lead);
+                    match self.follow(frame, &lead, need)? {
+                        Way::Passed => {}
+                        Way::Open => has_hope = true,
+                        Way::Resort => resorts.push(lead),
+                        Way::Barred => is_barred = true,
                     }
                     continue;
+                }
+                has_hope |= !resorts.is_empty();
+                if is_barred && !has_hope {
+                    return Err(TaskError::Deadlock);
                 }
                 if !platform::can_block() && resorts.is_empty() {
                     return Err(TaskError::WouldBlock);
@@ -150,16 +169,17 @@ impl Watcher {
         true
     }
 
-    /// Does what can be done about `lead`. Returns `false` if that is left as a last resort.
+    /// Does what can be done about `lead`.
     fn follow(
         self: &Arc<Self>,
         frame: Option<&Frame<'_>>,
         lead: &Lead,
         need: Need,
-    ) -> Result<bool, TaskError> {
+    ) -> Result<Way, TaskError> {
         let task = lead.as_work().task();
+        let may_win = |is_runner| if is_runner && need == Need::Possible { Way::Open } else { Way::Passed };
         if task.is_done() {
-            return Ok(true);
+            return Ok(may_win(true));
         }
         if let Lead::Task(task) = lead {
             if task.kind() != Kind::Promise && task.watch(self, need) && task.kind().can_be_asked() {
@@ -182,18 +202,25 @@ impl Watcher {
                 && Frame::is_inside(&**host)
         });
         if beneath_us || behind_us {
-            return if need == Need::Certain { Err(TaskError::Deadlock) } else { Ok(false) };
+            return if need == Need::Certain { Err(TaskError::Deadlock) } else { Ok(Way::Barred) };
         }
-        let Some(home) = home.filter(|_| seated) else { return Ok(true) };
+        let way = match task.kind() {
+            // Another thread has it, so it may have more to reveal.
+            kind if kind.can_be_asked() && state.is_running() => Way::Open,
+            Kind::Future => may_win(true),
+            _ if matches!(lead, Lead::Batch(_)) || task.due().is_some() || state.is_done() => may_win(true),
+            kind => may_win(!kind.can_be_asked()),
+        };
+        let Some(home) = home.filter(|_| seated) else { return Ok(way) };
         match frame.and_then(Frame::worker).filter(|(_, pool)| pool.is(&**home)) {
-            Some(_) if need == Need::Possible => return Ok(false),
+            Some(_) if need == Need::Possible => return Ok(Way::Resort),
             Some((runner, _)) => match lead {
                 Lead::Task(task) => help(task),
                 Lead::Batch(batch) => batch.work(&Runner { surplus: None, ..*runner }),
             },
             None => home.turn().into_iter().for_each(|turn| self.tell(Lead::Task(turn), need)),
         }
-        Ok(true)
+        Ok(way)
     }
 }
 
