@@ -196,11 +196,7 @@ impl<S> Queue<S> {
         // SAFETY: more records have been published than read.
         let batch =
             (head.read < head.known_published).then(|| unsafe { head.reader.peek_batch(&self.spares) });
-        batch
-            .flatten()
-            .filter(|batch| batch.is_placed())
-            .map(|batch| slot.batch = Some(batch.clone()))
-            .is_some()
+        batch.flatten().filter(|batch| batch.join()).map(|batch| slot.batch = Some(batch.clone())).is_some()
     }
 
     #[inline(always)]

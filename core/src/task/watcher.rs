@@ -216,7 +216,8 @@ impl Watcher {
             Some(_) if need == Need::Possible => return Ok(Way::Resort),
             Some((runner, _)) => match lead {
                 Lead::Task(task) => help(task),
-                Lead::Batch(batch) => batch.work(&Runner { surplus: None, ..*runner }),
+                Lead::Batch(batch) if batch.join() => batch.work(&Runner { surplus: None, ..*runner }),
+                Lead::Batch(_) => {}
             },
             None => home.turn().into_iter().for_each(|turn| self.tell(Lead::Task(turn), need)),
         }

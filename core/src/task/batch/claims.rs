@@ -54,6 +54,8 @@ pub(super) enum Standing {
 pub(super) struct Ledger {
     spans: Vec<Arc<CachePadded<Span>>>,
     pub(super) standing: Standing,
+    /// A worker has been let in, and may start a member at any moment.
+    pub(super) is_joined: bool,
 }
 
 pub(super) struct Claims {
@@ -96,7 +98,7 @@ pub(super) struct Claimed {
 
 impl Claims {
     pub(super) fn new(len: u32) -> Self {
-        let ledger = Ledger { spans: Vec::new(), standing: Standing::Loose };
+        let ledger = Ledger { spans: Vec::new(), standing: Standing::Loose, is_joined: false };
         Self { common: Span(AtomicU64::new(pack(0..len))).into(), ledger: Lock::new(ledger) }
     }
 

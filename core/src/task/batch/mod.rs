@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::task::Poll;
 
-use claims::{Claims, Standing};
+use claims::{Claims, Ledger, Standing};
 pub(crate) use members::{new_batch, new_borrowing_batch};
 pub(crate) use sink::{All, Any, Kept, Sink};
 
@@ -76,14 +76,22 @@ impl BatchRef {
         self.claims().ledger().standing == Standing::Placed
     }
 
+    /// Whether a worker may [`work`](Self::work) on it. After a yes, its admission cannot be undone.
+    pub(crate) fn join(&self) -> bool {
+        let mut ledger = self.claims().ledger();
+        let is_placed = ledger.standing == Standing::Placed;
+        ledger.is_joined |= is_placed;
+        is_placed
+    }
+
     pub(crate) fn unstarted(&self) -> usize {
         self.claims().unstarted(&self.claims().ledger())
     }
 
     /// Moves from one standing to another if the number of unstarted members allows it.
-    fn change(&self, from: Standing, to: Standing, allows: impl FnOnce(usize) -> bool) -> bool {
+    fn change(&self, from: Standing, to: Standing, allows: impl FnOnce(usize, &Ledger) -> bool) -> bool {
         let mut ledger = self.claims().ledger();
-        let changes = ledger.standing == from && allows(self.claims().unstarted(&ledger));
+        let changes = ledger.standing == from && allows(self.claims().unstarted(&ledger), &ledger);
         if changes {
             ledger.standing = to;
         }
@@ -91,7 +99,7 @@ impl BatchRef {
     }
 
     pub(super) fn take_place(&self) -> bool {
-        let placed = self.change(Standing::Loose, Standing::Placed, |unstarted| unstarted == self.len());
+        let placed = self.change(Standing::Loose, Standing::Placed, |unstarted, _| unstarted == self.len());
         if placed && self.task.state().is_watched() {
             self.task.reveal(&Lead::Batch(self.clone()), self.members.shared().need);
         }
@@ -99,16 +107,17 @@ impl BatchRef {
     }
 
     pub(super) fn give_place_back(&self) -> bool {
-        self.change(Standing::Placed, Standing::Loose, |unstarted| unstarted == self.len())
+        let is_untouched = |unstarted, ledger: &Ledger| unstarted == self.len() && !ledger.is_joined;
+        self.change(Standing::Placed, Standing::Loose, is_untouched)
     }
 
     /// Takes the place away without telling the host, which goes on counting the members.
     pub(crate) fn vacate(&self) -> bool {
-        self.change(Standing::Placed, Standing::Hosted, |_| true)
+        self.change(Standing::Placed, Standing::Hosted, |_, _| true)
     }
 
     fn give_up_place_if_all_started(&self) {
-        if self.change(Standing::Placed, Standing::Hosted, |unstarted| unstarted == 0) {
+        if self.change(Standing::Placed, Standing::Hosted, |unstarted, _| unstarted == 0) {
             self.task.home().inspect(|home| home.release(Some(Seat::Place), 0, Why::Cancelled));
         }
     }
