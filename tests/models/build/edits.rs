@@ -6,26 +6,26 @@ pub const SWAPS: [(&str, &str); 3] =
 
 /// Tuning constants, made so small that a few tasks reach the paths that take thousands in earnest.
 pub const CONSTANTS: &[(&str, &str, u32)] = &[
-    ("sync/patience.rs", "SPIN_LIMIT", 0),
-    ("sync/patience.rs", "LOOKS_PER_READING", 1),
-    ("queue/mod.rs", "FEW_TOMBSTONES", 0),
-    ("queue/mod.rs", "STREAM_PAUSE", 1),
-    ("queue/ring.rs", "FIRST_SEGMENT_WORDS", 12),
-    ("pool/traffic.rs", "SAMPLE", 1),
-    ("pool/worker.rs", "FIRST_PROBE", 1),
-    ("pool/worker.rs", "PROBE", 1),
-    ("task/batch/claims.rs", "COLLISIONS", 1),
+    ("sync", "SPIN_LIMIT", 0),
+    ("sync", "LOOKS_PER_READING", 1),
+    ("queue", "FEW_TOMBSTONES", 0),
+    ("sync", "STREAM_PAUSE", 1),
+    ("queue", "FIRST_SEGMENT_WORDS", 12),
+    ("pool", "SAMPLE", 1),
+    ("pool", "FIRST_PROBE", 1),
+    ("pool", "PROBE", 1),
+    ("task", "COLLISIONS", 1),
 ];
 
 /// Deliberate faults, which the models must find. Each is off unless `WORKCREW_FAULT` names it.
 ///
-/// A name, a file, an expression in it, and what the fault makes of that expression.
+/// A name, a file or folder, an expression in it, and what the fault makes of that expression.
 pub const FAULTS: &[(&str, &str, &str, &str)] = &[
     ("woken_worker_wakes_nobody", "pool/worker.rs", "errands.worker = tail.crew.wake_one()", "()"),
     ("lookout_never_wakes", "pool/worker.rs", "Some(platform::now() + NAP)", "None"),
     (
         "waiter_misses_the_end",
-        "task/waiters.rs",
+        "task",
         "self.header().state.mark(state::WAITERS).is_done()",
         "self.header().state.mark(state::WAITERS); false",
     ),
@@ -44,15 +44,15 @@ pub const FAULTS: &[(&str, &str, &str, &str)] = &[
     ),
     (
         "queue_publishes_relaxed",
-        "queue/mod.rs",
+        "queue",
         "self.queue.published.store(self.data.entries, Release)",
         "self.queue.published.store(self.data.entries, Relaxed)",
     ),
     (
         "batch_claim_is_not_atomic",
-        "task/batch/claims.rs",
+        "task",
         "span.0.compare_exchange(word, word + 1, AcqRel, Acquire)",
         "Ok(span.0.swap(word + 1, AcqRel))",
     ),
-    ("thief_does_not_rouse_the_joiner", "fork/join.rs", "watcher.rouse()", "drop(watcher)"),
+    ("thief_does_not_rouse_the_joiner", "fork", "watcher.rouse()", "drop(watcher)"),
 ];

@@ -30,11 +30,13 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid pattern")
 }
 
-/// Rewrites the first match, which must exist.
-fn edit(source: &mut Source, file: &str, pattern: &str, rewrite: impl Fn(&Captures<'_>) -> String) {
+/// Rewrites the first match in a file or folder. There must be one.
+fn edit(source: &mut Source, place: &str, pattern: &str, rewrite: impl Fn(&Captures<'_>) -> String) {
     let pattern = regex(pattern);
-    let Some(text) = source.get_mut(Path::new(file)).filter(|text| pattern.is_match(text)) else {
-        panic!("core/src/{file} no longer has `{pattern}`: update tests/models/build/edits.rs");
+    let Some((_, text)) =
+        source.iter_mut().find(|(path, text)| path.starts_with(place) && pattern.is_match(text))
+    else {
+        panic!("core/src/{place} no longer has `{pattern}`: update tests/models/build/edits.rs");
     };
     *text = pattern.replace(text, rewrite).into_owned();
 }
@@ -51,18 +53,21 @@ fn main() -> io::Result<()> {
     for (file, substitute) in edits::SWAPS {
         source.insert(file.into(), fs::read_to_string(Path::new("swap").join(substitute))?);
     }
-    for (file, name, value) in edits::CONSTANTS {
-        edit(&mut source, file, &format!(r"(const {name}: \w+ = )[^;]+"), |found| {
+    for (place, name, value) in edits::CONSTANTS {
+        edit(&mut source, place, &format!(r"(const {name}: \w+ = )[^;]+"), |found| {
             format!("{}{value}", &found[1])
         });
     }
-    for (name, file, sound, broken) in edits::FAULTS {
+    for (name, place, sound, broken) in edits::FAULTS {
         // However rustfmt has wrapped it.
         let pattern = regex_lite::escape(sound).replace(' ', r"\s*").replace(r"\.", r"\s*\.");
         let choice = |found: &Captures<'_>| {
-            format!(" (if crate::world::has_fault({name:?}) {{ {broken} }} else {{ {} }})", &found[0])
+            format!(
+                " (if crate::world::has_fault({name:?}) {{ use crate::sync::*; {broken} }} else {{ {} }})",
+                &found[0]
+            )
         };
-        edit(&mut source, file, &pattern, choice);
+        edit(&mut source, place, &pattern, choice);
     }
     // What a process has once, each execution of a model must have afresh.
     let process_wide = regex(r"static (\w+): ((?:Lock|OnceBox)<[^=]+>) =([^;]+);");

@@ -49,3 +49,18 @@ fn two_members_race_to_win() {
         assert!(matches!(value(any.get()), Ok(1 | 2)));
     });
 }
+
+#[test]
+fn a_batch_whose_extra_thread_fails_is_run_whole_or_refused_whole() {
+    check(2, SLOW, || {
+        let only_one = |thread: NewThread| match thread.name() {
+            "only-1" => thread.start(),
+            _ => Err(StartError::new("no more")),
+        };
+        let pool =
+            sleeping(fixed(2).core_threads(1).queue(Queue::Handoff).name("only").thread_factory(only_one));
+        let all = pool.invoke_all((0..2).map(Parcel::task));
+        let completed = finish(&pool).completed;
+        assert_eq!(completed, all.get().map_or(0, |values| values.into_iter().flatten().count()) as u64);
+    });
+}

@@ -46,8 +46,17 @@ fn a_joiner_helps_with_its_stolen_half() {
 fn a_scope_waits_for_a_cancelled_borrower() {
     check(1, SLOW, || {
         let (pool, lent) = (sleeping(fixed(1)), Parcel::new(0));
-        let cancelled = pool.scope(|scope| scope.submit(|| lent.add(1)).unwrap().cancel()).unwrap();
-        assert!(lent.add(0) == 1 || cancelled);
+        let (wait_for_start, started) = blocker_and_rescuer();
+        let borrower = || {
+            started();
+            lent.add(1)
+        };
+        let lend = pool.scope(|scope| {
+            let handle = scope.submit(borrower).unwrap();
+            wait_for_start();
+            handle.cancel();
+        });
+        assert_eq!((lend, lent.add(0)), (Ok(()), 1));
         finish(&pool);
     });
 }

@@ -31,7 +31,7 @@ fn an_awaiter_is_never_left_asleep() {
 /// The second push wakes nobody if the first has left a worker searching, so that worker must pass it on.
 #[test]
 fn a_task_behind_a_blocked_one_gets_a_sleeping_worker() {
-    check(2, SLOW, || {
+    check(3, SLOW, || {
         let pool = sleeping(fixed(2));
         let (blocker, rescuer) = blocker_and_rescuer();
         pool.execute(blocker).unwrap();

@@ -28,7 +28,7 @@ fn loose_task() -> (Job, Handle<Parcel>) {
 
 #[test]
 fn running_races_cancelling() {
-    check(3, SLOW, || {
+    check(4, SLOW, || {
         let (job, handle) = loose_task();
         let runner = world::spawn(|| job.run());
         let expected = if handle.cancel() { Err(TaskError::Cancelled) } else { Ok(2) };
@@ -63,7 +63,7 @@ fn a_cancelled_body_has_let_go_once_it_has_exited() {
 
 #[test]
 fn a_promise_has_one_outcome() {
-    check(3, SLOW, || {
+    check(5, SLOW, || {
         let (promise, handle) = Promise::new();
         let other = promise.clone();
         let rival = world::spawn(move || other.complete(Parcel::new(2)));
@@ -76,7 +76,7 @@ fn a_promise_has_one_outcome() {
 
 #[test]
 fn a_stage_is_attached_and_cancelled_while_its_source_ends() {
-    check(3, SLOW, || {
+    check(2, SLOW, || {
         let (job, handle) = loose_task();
         let runner = world::spawn(|| job.run());
         let step = Parcel::new(10);
@@ -106,7 +106,7 @@ fn a_future_that_is_woken_during_its_poll_is_polled_again() {
 
 #[test]
 fn a_waiting_worker_races_another_for_its_child() {
-    check(2, SLOW, || {
+    check(3, SLOW, || {
         let pool = sleeping(fixed(2));
         let own = pool.downgrade();
         pool.execute(move || assert_eq!(value(own.submit(Parcel::task(1)).unwrap().get()), Ok(2))).unwrap();
