@@ -10,14 +10,17 @@ use crate::ledger::Exclusive;
 use crate::settings::one_of;
 use crate::work::{check_error, moment};
 
+/// Whether a client is running this timer. `shutdown_now` hands timers out early, and away from their lane.
+fn is_returned() -> bool {
+    current::thread_name().is_none()
+}
+
 pub fn schedule(client: &mut Client) {
     let (delay, clock) = (moment(&mut client.rng), client.pool.downgrade());
     let due = clock.now() + delay;
     client.offer(|client, work| {
         client.pool.schedule_fallible(delay, move || {
-            // `shutdown_now` hands timers out before their time.
-            let is_returned = current::thread_name().is_none();
-            assert!(is_returned || clock.now() >= due, "a timer fires early");
+            assert!(is_returned() || clock.now() >= due, "a timer fires early");
             work.run()
         })
     });
@@ -69,7 +72,9 @@ pub fn use_lane(client: &mut Client) {
         let delay = moment(&mut client.rng);
         return client.offer(|client, work| {
             client.lane.serial.schedule_fallible(delay, move || {
-                exclusive.visit(&host);
+                if !is_returned() {
+                    exclusive.visit(&host);
+                }
                 work.run()
             })
         });
