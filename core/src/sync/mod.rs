@@ -1,6 +1,8 @@
 //! Atomics, cells and the one lock. Everything shared goes through here, so that models check the real code.
 
 mod lock;
+#[cfg(not(target_has_atomic = "64"))]
+mod locked_u64;
 mod patience;
 mod prefetch;
 mod primitives;

@@ -6,7 +6,7 @@ pub(crate) use core::sync::atomic::AtomicU64;
 pub(crate) use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
 #[cfg(not(target_has_atomic = "64"))]
-pub(crate) use portable_atomic::AtomicU64;
+pub(crate) use super::locked_u64::AtomicU64;
 
 /// A cell whose accesses have a visible start and end, which is what a model checker needs.
 #[repr(transparent)]
