@@ -52,6 +52,13 @@ pub fn bounded_elastic() -> SharedScheduler {
 }
 
 /// A pool that the whole process shares. It starts its threads as they are needed, and has no shutdown.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let folder = executors::bounded_elastic().submit_fallible(std::env::current_dir)?;
+/// assert!(folder.get()?.is_absolute());
+/// # Ok::<(), TaskError>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct SharedScheduler(&'static ThreadPool);
 

@@ -1,4 +1,91 @@
-//! Java's Executor framework and Reactor's schedulers for Rust.
+//! Java's Executor framework and Reactor's schedulers for Rust, on OS threads, on Web Workers and without `std`.
+//!
+//! There is one pool, [`ThreadPool`], and one kind of result, [`Handle`]. An accepted task runs at most once, and its
+//! handle settles whatever happens to it. Call `get` on a handle where a thread may block, or `.await` it anywhere.
+//!
+//! ```
+//! use workcrew::prelude::*;
+//!
+//! let pool = executors::fixed(4)?;
+//! let answer = pool.submit(|| 6 * 7)?;
+//! let squares = pool.invoke_all((1..=3).map(|n| move || n * n));
+//! let first_ok = pool.invoke_any(["x", "7"].map(|text| move || text.parse::<u8>()));
+//!
+//! assert_eq!(answer.get()?, 42);
+//! assert_eq!(squares.get()?, [Ok(1), Ok(4), Ok(9)]);
+//! assert_eq!(first_ok.get()?, 7);
+//! pool.close()?;
+//! # Ok::<(), TaskError>(())
+//! ```
+//!
+//! Those methods come from [`ExecutorExt`] and [`ExecutorService`], so import the [`prelude`]. Java's and Reactor's
+//! names, such as `thenApply`, work in the search box.
+//!
+//! # Limits and overload
+//!
+//! [`executors`] has ready-made pools, and [`ThreadPoolBuilder`] has every setting. A refused task comes back in
+//! [`Rejected`], unless a [`WhenFull`] policy says otherwise.
+//!
+//! ```
+//! # use {core::time::Duration, workcrew::prelude::*};
+//! let pool = ThreadPool::builder().core_threads(1).queue(Queue::Handoff).build()?;
+//! let session = pool.submit(|| current::sleep(Duration::MAX))?;
+//! assert_eq!(pool.execute(|| ()).unwrap_err().reason(), RejectReason::QueueFull);
+//! session.cancel(); // ends the sleep: see `current`
+//! # Ok::<(), TaskError>(())
+//! ```
+//!
+//! # Composition
+//!
+//! Stages on a handle run without a thread waiting for them, and cancelling one cancels the work behind it. See also
+//! [`all_of`], [`Promise`], [`Completions`] and [`context`].
+//!
+//! ```
+//! # use {core::time::Duration, workcrew::prelude::*};
+//! let page = executors::bounded_elastic()
+//!     .submit_fallible(|| "21".parse::<u32>())?
+//!     .map_on(&executors::parallel(), |n| format!("total: {}", n * 2))
+//!     .timeout(Duration::from_secs(30))
+//!     .recover(|error| format!("sorry: {error}"));
+//! assert_eq!(page.get()?, "total: 42");
+//! # Ok::<(), TaskError>(())
+//! ```
+//!
+//! # Time and order
+//!
+//! Every pool is a [`Scheduler`], with the timers of [`SchedulerExt`] and with [`Serial`] lanes. In tests, a
+//! [`VirtualScheduler`] takes its place and a day passes at once.
+//!
+//! ```
+//! # use {core::time::Duration, workcrew::prelude::*};
+//! const DAY: Duration = Duration::from_secs(24 * 3600);
+//! let clock = VirtualScheduler::new();
+//! let tomorrow = clock.schedule(DAY, || "good morning")?;
+//! clock.advance(DAY);
+//! assert_eq!(tomorrow.get()?, "good morning");
+//! # Ok::<(), TaskError>(())
+//! ```
+//!
+//! # Borrowing
+//!
+//! [`ThreadPool::fork_join`] splits work between the workers, and [`ThreadPool::scope`] runs tasks that borrow.
+//!
+//! ```
+//! # use {core::time::Duration, workcrew::prelude::*};
+//! let values = [1, 2, 3, 4];
+//! let (left, right) = values.split_at(2);
+//! let sum = |half: &[u32]| half.iter().sum::<u32>();
+//! assert_eq!(executors::fixed(2)?.fork_join(|cx| cx.join(|_| sum(left), |_| sum(right)))?, (3, 7));
+//! # Ok::<(), TaskError>(())
+//! ```
+//!
+//! # Features
+//!
+//! | Feature | What it adds |
+//! |---|---|
+//! | `std` (default) | OS threads, or the event loop in plain WebAssembly. Without it, supply a [`platform::Platform`] |
+//! | `web` | The module `web`, for pools on Web Workers |
+//! | `rayon`, `tracing`, `futures-task` | See [`interop`] |
 #![no_std]
 #![deny(unsafe_code)]
 #![warn(missing_docs, missing_debug_implementations)]

@@ -18,6 +18,16 @@ use crate::task::{Frame, Handle, Home, Lead, Need, TaskRef, Watcher};
 /// It is an [`Iterator`] that blocks, and a [`Stream`](futures_core::Stream). Both end when nothing is outstanding.
 /// If the iterator cannot wait, it yields [`TaskError::WouldBlock`] or [`TaskError::Deadlock`] once and then ends;
 /// the handles stay in the set.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let (promise, slow) = Promise::new();
+/// let mut done = Completions::from_iter([slow, Handle::ready("quick")]);
+/// assert_eq!(done.next(), Some((1, Ok("quick"))));
+/// promise.complete("slow");
+/// assert_eq!(done.next(), Some((0, Ok("slow"))));
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias("ExecutorCompletionService", "CompletionService"))]
 pub struct Completions<T> {
     outstanding: BTreeMap<usize, Handle<T>>,

@@ -10,6 +10,13 @@ use crate::task::{Body, Handle, Kind, Need, Outcome, Start, TaskRef, create};
 /// Waits for every handle and yields their values in input order, or else the leftmost failure.
 ///
 /// Other failures go to `on_error`. Cancelling the result cancels the inputs.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let doubled = all_of((1..=3).map(|n| executors::parallel().submit(move || n * 2)));
+/// assert_eq!(doubled.get()?, [2, 4, 6]);
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias("allOf", "zip"))]
 pub fn all_of<H: IntoHandle>(handles: impl IntoIterator<Item = H>) -> Handle<Vec<H::Value>> {
     gather(handles, |inputs| AllOf { inputs, settled: Vec::new(), fails_fast: false })

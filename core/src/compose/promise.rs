@@ -10,6 +10,14 @@ use crate::task::{Handle, Promised, Start, Typed, create};
 /// The means to settle a [`Handle`]. The first outcome wins, and its stages run on the thread that gives it.
 ///
 /// Dropping the last clone without an outcome fails the handle with [`TaskError::Abandoned`].
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let (promise, reply) = Promise::new();
+/// std::thread::spawn(move || promise.complete("pong"));
+/// assert_eq!(reply.get()?, "pong");
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias = "CompletableFuture")]
 pub struct Promise<T: Send>(Arc<Keeper<T>>);
 

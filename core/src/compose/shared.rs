@@ -16,6 +16,14 @@ use crate::task::{Body, Handle, Home, Kind, Outcome, Promised, Start, TaskRef, U
 /// A handle that can be cloned. Each clone is a consumer of its own, and gets a copy of the outcome.
 ///
 /// Cancelling a clone, or a stage on it, cancels the work only if no other consumer is left.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let settings = executors::parallel().submit(|| String::from("verbose"))?.share();
+/// let length = settings.clone().map(|text| text.len());
+/// assert_eq!((settings.get()?.as_str(), length.get()?), ("verbose", 7));
+/// # Ok::<(), TaskError>(())
+/// ```
 pub struct SharedHandle<T> {
     /// Settles when the outcome is in the store, unless this consumer is cancelled first.
     gate: Handle<()>,

@@ -14,6 +14,13 @@ impl<T: Send + 'static> Handle<T> {
     ///
     /// It follows the clock of the scheduler that the work came from, or else the real one. It fires even if every
     /// worker is busy or the pool has been shut down.
+    ///
+    /// ```
+    /// # use {core::time::Duration, workcrew::prelude::*};
+    /// let stuck = executors::bounded_elastic().submit(|| current::sleep(Duration::MAX))?;
+    /// assert_eq!(stuck.timeout(Duration::from_millis(5)).get(), Err(TaskError::TimedOut));
+    /// # Ok::<(), TaskError>(())
+    /// ```
     #[doc(alias = "orTimeout")]
     pub fn timeout(self, limit: Duration) -> Self {
         let home = self.task().home().as_deref().cloned();

@@ -80,6 +80,16 @@ impl fmt::Display for Refusal {
 impl Error for Refusal {}
 
 /// A task that will never run, handed back with the reason.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let pool = executors::single()?;
+/// pool.shutdown();
+/// let refused = pool.submit(|| 42).unwrap_err();
+/// assert_eq!(refused.reason(), RejectReason::Shutdown);
+/// assert_eq!(refused.into_task()(), 42);
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias = "RejectedExecutionException")]
 pub struct Rejected<F> {
     refusal: Refusal,

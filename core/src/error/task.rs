@@ -15,6 +15,14 @@ use crate::sync::Arc;
 pub type BoxError = Box<dyn Error + Send + Sync>;
 
 /// Why a handle has no value, or why a wait ended without one.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let outcome = executors::parallel().submit_fallible(|| "x".parse::<u8>())?.get();
+/// let Err(TaskError::Failed(cause)) = outcome else { unreachable!() };
+/// assert!(cause.is::<core::num::ParseIntError>());
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias("ExecutionException", "CompletionException", "CancellationException", "TimeoutException"))]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -28,6 +28,14 @@ pub trait ExecutorExt: Executor {
     }
 
     /// Runs `task`, and returns a handle to its value.
+    ///
+    /// ```
+    /// # use {core::time::Duration, workcrew::prelude::*};
+    /// let pool = executors::fixed(2)?;
+    /// let words = vec!["a", "b", "c"];
+    /// assert_eq!(pool.submit(move || words.concat())?.get()?, "abc");
+    /// # Ok::<(), TaskError>(())
+    /// ```
     #[doc(alias("supplyAsync", "runAsync"))]
     #[inline]
     fn submit<F, T>(&self, task: F) -> Result<Handle<T>, Rejected<F>>
@@ -52,6 +60,17 @@ pub trait ExecutorExt: Executor {
 
     /// Polls `future` on this executor. It holds a place in the queue until its first poll, and no thread while
     /// it is suspended. Cancelling the handle drops it.
+    ///
+    /// ```
+    /// # use {core::time::Duration, workcrew::prelude::*};
+    /// let pool = executors::single()?;
+    /// let (promise, message) = Promise::new();
+    /// let listener = pool.spawn(async { message.await.map(str::len) })?;
+    /// // The pool's only thread is free to send it.
+    /// pool.execute(move || _ = promise.complete("hello"))?;
+    /// assert_eq!(listener.flatten().get()?, 5);
+    /// # Ok::<(), TaskError>(())
+    /// ```
     #[doc(alias("newVirtualThreadPerTaskExecutor", "startVirtualThread"))]
     #[inline]
     fn spawn<F>(&self, future: F) -> Result<Handle<F::Output>, Rejected<F>>
@@ -69,6 +88,13 @@ pub trait ExecutorExt: Executor {
     /// Runs all `tasks`, and yields their outcomes in input order. One failure does not stop the others.
     ///
     /// A pool admits the batch whole or not at all, and a refusal fails the handle.
+    ///
+    /// ```
+    /// # use {core::time::Duration, workcrew::prelude::*};
+    /// let squares = executors::parallel().invoke_all((1..=3).map(|n| move || n * n));
+    /// assert_eq!(squares.get()?, [Ok(1), Ok(4), Ok(9)]);
+    /// # Ok::<(), TaskError>(())
+    /// ```
     #[doc(alias = "invokeAll")]
     fn invoke_all<F, T>(&self, tasks: impl IntoIterator<Item = F>) -> Handle<Vec<Result<T, TaskError>>>
     where
@@ -119,6 +145,13 @@ pub trait ExecutorExt: Executor {
     /// Runs `tasks` until one succeeds, yields its value and cancels the others.
     ///
     /// If none does, the handle fails with [`TaskError::AllFailed`].
+    ///
+    /// ```
+    /// # use {core::time::Duration, workcrew::prelude::*};
+    /// let parsers = ["x", "7"].map(|text| move || text.parse::<u8>());
+    /// assert_eq!(executors::parallel().invoke_any(parsers).get()?, 7);
+    /// # Ok::<(), TaskError>(())
+    /// ```
     #[doc(alias = "invokeAny")]
     fn invoke_any<F, T, E>(&self, tasks: impl IntoIterator<Item = F>) -> Handle<T>
     where
@@ -213,6 +246,14 @@ pub(crate) fn offer_batch<E: Executor + ?Sized>(executor: &E, batch: BatchRef) {
 }
 
 /// Boxes closures of different types, so that they can go into one `invoke_all` or `invoke_any`.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let name = String::from("workcrew");
+/// let lengths = executors::parallel().invoke_all(tasks![|| 1, move || name.len()]);
+/// assert_eq!(lengths.get()?, [Ok(1), Ok(8)]);
+/// # Ok::<(), TaskError>(())
+/// ```
 #[macro_export]
 macro_rules! tasks {
     ($($task:expr),* $(,)?) => {

@@ -23,6 +23,21 @@ use crate::sync::Arc;
 use crate::task::{Batch, Home, Job, Work};
 
 /// Something that runs jobs. Implement `execute_job`, and [`ExecutorExt`] adds `submit`, `invoke_all` and the rest.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// struct ThreadPerTask;
+///
+/// impl Executor for ThreadPerTask {
+///     fn execute_job(&self, job: Job) -> Result<(), Rejected<Job>> {
+///         std::thread::spawn(|| job.run());
+///         Ok(())
+///     }
+/// }
+///
+/// assert_eq!(ThreadPerTask.submit(|| 6 * 7)?.get()?, 42);
+/// # Ok::<(), TaskError>(())
+/// ```
 pub trait Executor: Send + Sync {
     /// Runs `job` now or later, or hands it back. Dropping it cancels its handle.
     fn execute_job(&self, job: Job) -> Result<(), Rejected<Job>>;

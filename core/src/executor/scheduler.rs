@@ -23,6 +23,16 @@ impl<S: Scheduler + ExecutorService + ?Sized> ScheduledExecutorService for S {}
 ///
 /// Timers never fire early, and equal deadlines fire in the order they were set. A timer takes no place in a
 /// bounded queue. `Duration::MAX` means never.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let pool = executors::scheduled(1)?;
+/// let (tick, ticks) = std::sync::mpsc::channel();
+/// let series = pool.schedule_at_fixed_rate(Duration::ZERO, Duration::from_millis(5), move || _ = tick.send(()))?;
+/// assert_eq!(ticks.iter().take(3).count(), 3);
+/// series.cancel();
+/// # Ok::<(), TaskError>(())
+/// ```
 pub trait SchedulerExt: Scheduler {
     /// Runs `task` after `delay`.
     #[inline]

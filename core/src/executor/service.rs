@@ -8,6 +8,17 @@ use crate::error::TaskError;
 use crate::task::{Handle, Job};
 
 /// An executor with a life cycle.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let pool = executors::single()?;
+/// let accepted = pool.submit(|| 1)?;
+/// pool.shutdown();
+/// assert_eq!(pool.submit(|| 2).unwrap_err().reason(), RejectReason::Shutdown);
+/// assert_eq!(accepted.get()?, 1);
+/// pool.await_termination(Duration::from_secs(30))?;
+/// # Ok::<(), TaskError>(())
+/// ```
 pub trait ExecutorService: Executor {
     /// Refuses new tasks and lets the accepted ones finish. It does not wait.
     #[doc(alias = "disposeGracefully")]

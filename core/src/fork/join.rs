@@ -30,6 +30,20 @@ const TOO_SHORT: u64 = 1_000;
 const LONG: u64 = 4 * TOO_SHORT;
 
 /// The means to fork, inside [`ThreadPool::fork_join`].
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// fn fib(cx: &mut Fork<'_>, n: u32) -> u64 {
+///     if n < 2 {
+///         return n.into();
+///     }
+///     let (a, b) = cx.join(|cx| fib(cx, n - 1), |cx| fib(cx, n - 2));
+///     a + b
+/// }
+///
+/// assert_eq!(executors::fixed(2)?.fork_join(|cx| fib(cx, 20))?, 6765);
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias("ForkJoinTask", "RecursiveTask", "RecursiveAction"))]
 pub struct Fork<'a> {
     on_offer: &'a AtomicUsize,

@@ -16,6 +16,16 @@ use crate::task::{
 };
 
 /// Submits tasks that may borrow, inside [`ThreadPool::scope`].
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let mut rows = [[1, 2], [3, 4]];
+/// executors::fixed(2)?.scope(|scope| {
+///     scope.invoke_all(rows.iter_mut().map(|row| move || row.reverse())).detach();
+/// })?;
+/// assert_eq!(rows, [[2, 1], [4, 3]]);
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias = "StructuredTaskScope")]
 pub struct Scope<'scope, 'env: 'scope> {
     pool: &'scope ThreadPool,

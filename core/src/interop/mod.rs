@@ -1,7 +1,17 @@
 //! Bridges to other crates, each behind the feature of its name.
+//!
+//! | Feature | What it adds |
+//! |---|---|
+//! | `rayon` | [`Executor`](crate::Executor) for `rayon::ThreadPool`, and `spawn_rayon_thread` |
+//! | `tracing` | Every task, stage, timer and fork runs in the span that was current where it was submitted |
+//! | `futures-task` | `Spawn` for the pools, lanes and virtual scheduler |
 
+#[cfg(feature = "futures-task")]
+mod futures;
 #[cfg(feature = "rayon")]
 mod rayon;
+#[cfg(feature = "tracing")]
+pub(crate) mod tracing;
 
 #[cfg(feature = "rayon")]
 pub use rayon::spawn_rayon_thread;

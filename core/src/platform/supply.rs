@@ -13,7 +13,8 @@ use super::{Local, NewThread, StartError};
 ///
 /// Pools are caller-driven unless [`threads`](Self::threads) says otherwise: tasks run when the main loop
 /// calls [`drive`](super::drive) or waits for a handle. The program also supplies a global allocator and an
-/// implementation of the `critical-section` crate. The allocator must work inside a critical section.
+/// implementation of the `critical-section` crate. The allocator, [`now`](Self::now), [`wake`](Self::wake) and
+/// the wakers of [`Threads`] must work inside a critical section.
 ///
 /// # Safety
 ///

@@ -20,6 +20,20 @@ const ELASTIC_THREADS_PER_CPU: usize = 10;
 const ELASTIC_TASKS_PER_THREAD: usize = 100_000;
 
 /// The settings of a [`ThreadPool`]. Hooks may panic: that is reported, and the pool goes on.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let pool = ThreadPool::builder()
+///     .core_threads(2)
+///     .max_threads(5)
+///     .queue(Queue::Bounded(100))
+///     .when_full(WhenFull::CallerRuns)
+///     .name("notify")
+///     .on_error(|error| eprintln!("a notification failed: {error}"))
+///     .build()?;
+/// assert_eq!(pool.submit(current::thread_name)?.get()?.as_deref(), Some("notify-1"));
+/// # Ok::<(), TaskError>(())
+/// ```
 #[must_use = "call `build` to get the pool"]
 #[derive(Default)]
 pub struct ThreadPoolBuilder {

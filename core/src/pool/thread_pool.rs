@@ -18,11 +18,31 @@ use crate::task::{Closing, Handle, Home, Job, Until};
 /// Submit to it with [`ExecutorExt`](crate::ExecutorExt) and [`SchedulerExt`](crate::SchedulerExt), and end it with
 /// [`ExecutorService`]. Clones share one pool. Dropping the last one closes it: that finishes the queued tasks,
 /// cancels timers that are not due and futures that are suspended, and waits where it can.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let pool = ThreadPool::builder().core_threads(2).build()?;
+/// let answer = pool.submit(|| 6 * 7)?;
+/// let later = pool.schedule(Duration::from_millis(5), || "later")?;
+/// assert_eq!((answer.get()?, later.get()?), (42, "later"));
+/// pool.close()?;
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias("ThreadPoolExecutor", "ScheduledThreadPoolExecutor", "ForkJoinPool"))]
 #[derive(Clone)]
 pub struct ThreadPool(Arc<Open>);
 
 /// A reference to a pool that does not keep it open. Once the pool is closed, it refuses tasks.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let pool = executors::single()?;
+/// let weak = pool.downgrade();
+/// assert_eq!(weak.submit(|| 1)?.get()?, 1);
+/// drop(pool);
+/// assert!(weak.execute(|| ()).is_err());
+/// # Ok::<(), TaskError>(())
+/// ```
 #[derive(Clone)]
 pub struct WeakPool {
     pool: Arc<Pool>,

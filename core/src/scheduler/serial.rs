@@ -12,6 +12,18 @@ use crate::task::Home;
 /// It holds a thread only while it has work, and gives it up in turn when others are waiting. Clones share one lane
 /// and keep the executor open; dropping them lets the tasks run on. A task that waits for a later one of its own
 /// lane gets [`TaskError::Deadlock`](crate::TaskError::Deadlock).
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let lane = executors::parallel().serial();
+/// let (log, order) = std::sync::mpsc::channel();
+/// for step in 0..3 {
+///     let log = log.clone();
+///     lane.execute(move || _ = log.send(step))?;
+/// }
+/// assert!(order.iter().take(3).eq(0..3));
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias("Worker", "SerialExecutor", "newSequentialExecutor"))]
 #[derive(Clone)]
 pub struct Serial {

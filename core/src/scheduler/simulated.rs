@@ -21,6 +21,17 @@ use crate::time::Alarms;
 /// Its timers, sleeps, lanes and the timeouts on its handles all follow that clock. A task with no delay runs
 /// before `submit` returns, or after the task that submits it. [`current::sleep`](crate::current::sleep) in a task
 /// moves the clock, as a stall would. Dropping the last clone disposes of it.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let clock = VirtualScheduler::new();
+/// let reminder = clock.schedule(Duration::from_secs(3600), || "an hour has passed")?;
+/// clock.advance(Duration::from_secs(3599));
+/// assert!(!reminder.is_done());
+/// clock.advance(Duration::from_secs(1));
+/// assert_eq!(reminder.get()?, "an hour has passed");
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias = "VirtualTimeScheduler")]
 #[derive(Clone)]
 pub struct VirtualScheduler(Arc<Open>);

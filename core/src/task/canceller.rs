@@ -7,6 +7,15 @@ use super::watcher::{Lead, Need};
 use super::{Body, Handle, Kind, Listener, Outcome, Start, TaskRef, Until, create};
 
 /// A cloneable way to cancel a task, and to wait for its body to exit.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let stuck = executors::bounded_elastic().submit(|| current::sleep(Duration::MAX))?;
+/// let canceller = stuck.canceller();
+/// assert!(canceller.cancel());
+/// canceller.exited().get()?;
+/// # Ok::<(), TaskError>(())
+/// ```
 #[derive(Clone)]
 pub struct Canceller(TaskRef);
 

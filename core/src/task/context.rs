@@ -3,6 +3,8 @@
 
 use core::any::Any;
 
+#[cfg(feature = "tracing")]
+use crate::interop::tracing::SubmittersSpan;
 use crate::platform::with_local;
 use crate::sync::Arc;
 
@@ -13,13 +15,26 @@ pub(crate) struct Context(Arc<[Arc<dyn Any + Send + Sync>]>);
 /// Calls `body` with `value` bound, in place of any other value of its type.
 ///
 /// Tasks, stages, timers and forks that start inside `body` see it too, for as long as they run.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// struct RequestId(u32);
+///
+/// let read = || context::get::<RequestId>().map(|id| id.0);
+/// let task = context::bind(RequestId(7), || executors::parallel().submit(read))?;
+/// assert_eq!((task.get()?, read()), (Some(7), None));
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias("ScopedValue", "where", "contextWrite"))]
 pub fn bind<T: Send + Sync + 'static, R>(value: T, body: impl FnOnce() -> R) -> R {
-    let context = with_current(|outer| {
+    install(Some(&current_with(value)), body)
+}
+
+fn current_with<T: Send + Sync + 'static>(value: T) -> Context {
+    with_current(|outer| {
         let others = outer.iter().flat_map(|outer| &*outer.0).filter(|other| !other.is::<T>());
         Context(others.cloned().chain([Arc::new(value) as _]).collect())
-    });
-    enter(Some(&context), body)
+    })
 }
 
 /// The value of type `T` that is bound here, if any.
@@ -36,18 +51,35 @@ fn with_current<R>(look: impl FnOnce(Option<&Context>) -> R) -> R {
 /// Whether work that is submitted here has a context to carry.
 #[inline]
 pub(crate) fn is_bound() -> bool {
+    #[cfg(feature = "tracing")]
+    if SubmittersSpan::current().is_some() {
+        return true;
+    }
     with_current(|context| context.is_some())
 }
 
 /// The context for work that is submitted here. It may be called under a queue's lock only if none is bound.
 #[inline]
 pub(crate) fn capture() -> Option<Context> {
+    #[cfg(feature = "tracing")]
+    if let Some(span) = SubmittersSpan::current() {
+        return Some(current_with(span));
+    }
     with_current(|context| context.cloned())
 }
 
 /// Runs `body` in `context` alone.
 #[inline(always)]
 pub(crate) fn enter<R>(context: Option<&Context>, body: impl FnOnce() -> R) -> R {
+    #[cfg(feature = "tracing")]
+    let span = context.and_then(|context| context.0.iter().find_map(|value| value.downcast_ref()));
+    #[cfg(feature = "tracing")]
+    let _entered = span.map(SubmittersSpan::enter);
+    install(context, body)
+}
+
+#[inline(always)]
+fn install<R>(context: Option<&Context>, body: impl FnOnce() -> R) -> R {
     struct Restore(*const ());
     impl Drop for Restore {
         #[inline]

@@ -61,6 +61,21 @@ pub fn sleep(duration: Duration) -> Result<(), TaskError> {
 /// Calls `callback` once if the current task is cancelled while the guard lives, or at once if it already is.
 ///
 /// It runs on the thread that cancels. Use it to end a blocking call, by closing its socket for example.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let (ready, is_ready) = Promise::new();
+/// let reader = executors::bounded_elastic().submit(move || {
+///     let (sender, messages) = std::sync::mpsc::channel::<()>();
+///     let _guard = current::on_cancel(move || drop(sender));
+///     ready.complete(());
+///     messages.recv()
+/// })?;
+/// is_ready.get()?;
+/// reader.cancel();
+/// reader.canceller().exited().get()?;
+/// # Ok::<(), TaskError>(())
+/// ```
 pub fn on_cancel(callback: impl FnOnce() + Send + 'static) -> CancelGuard {
     struct Once<F> {
         callback: Lock<Option<F>>,

@@ -15,6 +15,14 @@ use crate::sync::Relaxed;
 ///
 /// Call [`get`](Self::get) where a thread may block, or `.await` it anywhere. Every handle settles, whatever
 /// happens to its task. Dropping it lets the task run on, and a failure then goes to the pool's `on_error`.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let pool = executors::fixed(2)?;
+/// let port = pool.submit_fallible(|| "eighty".parse::<u16>())?.recover(|_| 80);
+/// assert_eq!(port.map(|port| format!("localhost:{port}")).get()?, "localhost:80");
+/// # Ok::<(), TaskError>(())
+/// ```
 #[doc(alias("Future", "FutureTask", "ScheduledFuture", "CompletableFuture", "Disposable"))]
 #[must_use = "get or await the handle, or call `detach` to let the task run on"]
 pub struct Handle<T>(Ticket<T>);

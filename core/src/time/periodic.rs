@@ -9,6 +9,18 @@ use crate::sync::Relaxed;
 use crate::task::{Body, Frame, Kind, Outcome, TaskRef, after, report};
 
 /// When the runs of a periodic task are due, and what a late or failing run does to the series.
+///
+/// ```
+/// # use {core::time::Duration, workcrew::prelude::*};
+/// let (failures, seen) = std::sync::mpsc::channel();
+/// let clock = VirtualScheduler::with_on_error(move |error| _ = failures.send(error.clone()));
+/// let each_second = Periodic::fixed_rate(Duration::ZERO, Duration::from_secs(1));
+/// let series = clock.schedule_periodic(each_second.on_failure(OnFailure::Continue), || Err::<(), _>("offline"))?;
+/// clock.advance(Duration::from_secs(2));
+/// assert_eq!(seen.try_iter().count(), 3);
+/// series.cancel();
+/// # Ok::<(), TaskError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Periodic {
     pub(crate) first: Duration,

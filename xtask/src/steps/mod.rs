@@ -1,6 +1,7 @@
 //! `cargo xtask test`: the list of checks. To add one, write a function in a file here and give it a line.
 
 mod browser;
+mod embedding;
 mod javascript;
 mod page;
 pub mod proof;
@@ -32,6 +33,14 @@ const STEPS: &[Step] = &[
     ("browser", "the Workers host in Chromium and Firefox", browser::hazards),
     ("template", "the browser template, outside the checkout", browser::template),
     ("page", "the playground in Chromium and Firefox", page::test),
+    ("rustdoc", "the API's pages, warnings denied", embedding::rustdoc),
+    ("features", "every combination of features, and the other targets", embedding::features),
+    ("oldest-rust", "the library on its minimum Rust version", embedding::oldest_rust),
+    ("package", "new projects on the package archive and on a git URL", embedding::package),
+    ("redis", "the monitor example against a redis-server", embedding::redis),
+    ("no-std", "a supplied platform, and the firmware in QEMU", embedding::no_std),
+    ("event-loop", "WebAssembly without atomics in Chromium", embedding::event_loop),
+    ("rayon-web", "par_iter on Workers in Chromium", embedding::rayon_on_workers),
 ];
 
 pub fn test(mut arguments: Arguments) -> Result<()> {
