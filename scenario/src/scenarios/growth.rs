@@ -2,7 +2,7 @@
 
 use workcrew::prelude::*;
 
-use super::kit::{latch, ms, wait_for, wait_until};
+use super::kit::{latch, ms, wait_until};
 use crate::session::{Stage, Watch};
 
 pub fn run(stage: &Stage) -> Result<(), TaskError> {
@@ -15,7 +15,7 @@ pub fn run(stage: &Stage) -> Result<(), TaskError> {
     for number in 1..=5 {
         let gate = gate.clone();
         handles.push(pool.submit_fallible(move || {
-            wait_for(&gate)?;
+            gate.get()?;
             current::sleep(ms(150)).map(|()| number)
         })?);
         threads.push(pool.stats().threads);

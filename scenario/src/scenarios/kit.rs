@@ -14,14 +14,6 @@ pub fn latch() -> (Promise<()>, SharedHandle<()>) {
     (promise, handle.recover(drop).share())
 }
 
-/// Waits for a latch, but not past the current task's cancellation.
-pub fn wait_for(latch: &SharedHandle<()>) -> Result<(), TaskError> {
-    let wait = latch.clone().into_handle();
-    let canceller = wait.canceller();
-    let _guard = current::on_cancel(move || _ = canceller.cancel());
-    wait.get()
-}
-
 /// Waits for something that has no handle, such as a pool's statistics. Gives up after a minute or more.
 pub fn wait_until(condition: impl Fn() -> bool) -> Result<(), TaskError> {
     for _ in 0..12_000 {

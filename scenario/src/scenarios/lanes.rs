@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use workcrew::prelude::*;
 
-use super::kit::{latch, ms, wait_for, wait_until};
+use super::kit::{latch, ms, wait_until};
 use crate::session::{Stage, Watch};
 
 pub fn run(stage: &Stage) -> Result<(), TaskError> {
@@ -43,7 +43,7 @@ pub fn run(stage: &Stage) -> Result<(), TaskError> {
         for _ in 0..6 {
             let replied = replied.clone();
             calls.push(pool.submit_fallible(move || {
-                wait_for(&replied)?;
+                replied.get()?;
                 current::sleep(ms(250)).map(|()| "replied")
             })?);
         }

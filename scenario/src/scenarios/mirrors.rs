@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use workcrew::prelude::*;
 
-use super::kit::{latch, ms, wait_for};
+use super::kit::{latch, ms};
 use crate::session::{Stage, Watch};
 
 pub fn run(stage: &Stage) -> Result<(), TaskError> {
@@ -19,8 +19,8 @@ pub fn run(stage: &Stage) -> Result<(), TaskError> {
         Err(TaskError::failed("the first mirror is down"))
     };
     let healthy = move || {
-        wait_for(&has_failed)?;
-        wait_for(&is_hanging)?;
+        has_failed.get()?;
+        is_hanging.get()?;
         current::sleep(ms(450))?;
         Ok::<_, TaskError>("the file, from the second mirror")
     };

@@ -2,7 +2,7 @@
 
 use workcrew::prelude::*;
 
-use super::kit::{latch, ms, wait_for};
+use super::kit::{latch, ms};
 use crate::session::{Stage, Watch};
 
 const ORDERS: u32 = 40;
@@ -10,7 +10,7 @@ const ORDERS: u32 = 40;
 /// The gateways keep the pool's threads waiting until `recovered`. Texts fail for every fourth order.
 fn send(channel: &'static str, order: u32, recovered: &SharedHandle<()>) -> Result<&'static str, TaskError> {
     if current::thread_name().is_some_and(|name| name.starts_with("notify")) {
-        wait_for(recovered)?;
+        recovered.get()?;
     }
     current::sleep(ms(30))?;
     if channel == "text" && order.is_multiple_of(4) {

@@ -2,7 +2,7 @@
 
 use workcrew::prelude::*;
 
-use super::kit::{latch, ms, wait_for, wait_until};
+use super::kit::{latch, ms, wait_until};
 use crate::session::{Stage, Watch};
 
 /// Each policy, its pool's name, the tasks that run, how many of them the caller runs, and that in words.
@@ -36,7 +36,7 @@ pub fn run(stage: &Stage) -> Result<(), TaskError> {
                 current::sleep(ms(400))?;
                 open.complete(());
             }
-            wait_for(&gate).map(|()| 0)
+            gate.get().map(|()| 0)
         })?;
         wait_until(|| pool.stats().active == 1)?;
 

@@ -2,7 +2,7 @@
 
 use workcrew::prelude::*;
 
-use super::kit::{latch, ms, wait_for, wait_until};
+use super::kit::{latch, ms, wait_until};
 use crate::session::{Stage, Watch};
 
 pub fn run(stage: &Stage) -> Result<(), TaskError> {
@@ -13,7 +13,7 @@ pub fn run(stage: &Stage) -> Result<(), TaskError> {
         for number in 1..=6 {
             let gate = gate.clone();
             handles.push(pool.submit_fallible(move || {
-                wait_for(&gate)?;
+                gate.get()?;
                 current::sleep(ms(200)).map(|()| number)
             })?);
         }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use workcrew::prelude::*;
 
-use super::kit::{latch, ms, wait_for, wait_until};
+use super::kit::{latch, ms, wait_until};
 use crate::session::{Stage, Watch};
 
 pub fn run(stage: &Stage) -> Result<(), TaskError> {
@@ -20,7 +20,7 @@ pub fn run(stage: &Stage) -> Result<(), TaskError> {
 
     let (open, gate) = latch();
     stage.label("answer");
-    let answer = pool.submit_fallible(move || wait_for(&gate).map(|()| 6 * 7))?;
+    let answer = pool.submit_fallible(move || gate.get().map(|()| 6 * 7))?;
     stage.check("submit returned before the work was done", !answer.is_done());
     current::sleep(ms(400))?;
     open.complete(());

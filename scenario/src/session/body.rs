@@ -11,8 +11,8 @@ use crate::log::Log;
 use crate::setup::text::shorten;
 use crate::{TaskId, TaskState, Tile, limits};
 
-/// The name of the caller's pool. The space keeps it apart from any name that a user may choose.
-pub(super) const CALLER_POOL: &str = "the caller";
+/// The name of the caller's pool. The brackets keep it apart from any name that a user may choose.
+pub(super) const CALLER_POOL: &str = "(caller)";
 
 thread_local! {
     /// The innermost logged body on this thread.

@@ -128,7 +128,7 @@ impl Field {
             }
             (_, Input::Choice(names)) => format!("one of {}", names.join(", ")),
             (_, Input::Flag) => "true or false".into(),
-            (_, Input::Text) => format!("1 to {NAME_CHARS} letters, digits, - and _"),
+            (_, Input::Text) => format!("1 to {NAME_CHARS} letters, digits, spaces, - and _"),
             (_, Input::Script) => format!("a rhai script of up to {} bytes", limits::SCRIPT_BYTES),
             (_, Input::List) => Action::allowed(),
         }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use toml::{Table, Value};
 
 use super::fields::split;
-use super::text::same_name;
+use super::text::{QUOTED_CHARS, same_name, shorten};
 use super::{FIELDS, Field, Input, Setup, SetupError};
 use crate::limits;
 
@@ -43,7 +43,12 @@ impl Setup {
         let table: Table = text.parse().map_err(|error: toml::de::Error| {
             let before = &bytes[..error.span().map_or(0, |span| span.start).min(bytes.len())];
             let line = before.split(|&byte| byte == b'\n').count();
-            SetupError::new("file", format!("line {line} is not valid TOML: {}", error.message()))
+            // Quoting the line shows up look-alikes, such as a no-break space.
+            let quoted = shorten(text.lines().nth(line - 1).unwrap_or_default().into(), QUOTED_CHARS);
+            SetupError::new(
+                "file",
+                format!("line {line} ({quoted:?}) is not valid TOML: {}", error.message()),
+            )
         })?;
         let mut pairs = Vec::new();
         flatten("", &table, &mut pairs);

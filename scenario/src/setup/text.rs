@@ -42,7 +42,7 @@ impl fmt::Display for SetupError {
 impl std::error::Error for SetupError {}
 
 /// How much of the user's text a message repeats.
-const QUOTED_CHARS: usize = 40;
+pub(super) const QUOTED_CHARS: usize = 40;
 
 /// Cuts `text` to `most` characters and marks the cut.
 pub(crate) fn shorten(text: String, most: usize) -> String {
@@ -117,7 +117,7 @@ impl Setting for String {
             return (text.len() <= limits::SCRIPT_BYTES).then(|| text.replace("\r\n", "\n"));
         }
         let name = text.trim();
-        let plain = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'));
+        let plain = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | ' '));
         (plain && (1..=NAME_CHARS).contains(&name.chars().count())).then(|| name.to_owned())
     }
 }

@@ -7,7 +7,7 @@ const BURST: &str = include_str!("../../files/burst.toml");
 /// Every field differs from its default.
 fn unusual() -> Setup {
     let mut setup = setup(
-        "scenario=lanes actions=submit,cancel+t3,resize+1+2,pause+5,shutdown_now pool.name=é-1 pool.core_threads=1 \
+        "scenario=lanes actions=submit,cancel+t3,resize+1+2,pause+5,shutdown_now pool.name=é+1 pool.core_threads=1 \
          pool.max_threads=3 pool.keep_alive_ms=9 pool.core_timeout=true pool.queue=bounded pool.queue_capacity=3 \
          pool.growth=before_queueing pool.when_full=block pool.stack_kib=4096 pool.prestart=true \
          pool.run_delayed_after_shutdown=false pool.run_periodic_after_shutdown=true tasks.kind=script tasks.count=2 \
@@ -100,6 +100,7 @@ fn a_bad_file_is_refused_by_field_with_what_is_allowed() {
         ("sizing = { arrivals = 100000, arrivals_per_second = 1 }", "sizing.arrivals", "limit is 600"),
         ("scenario = 'none'", "scenario", "invoke-all"),
         ("\npool.name = worker", "file", "line 3"),
+        ("pool.name =\u{a0}'x'", "file", r"=\u{a0}"),
         (&nested, "file", "line 2"),
         (&"#".repeat(limits::FILE_BYTES), "file", "65536 bytes"),
     ] {
