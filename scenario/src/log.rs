@@ -104,6 +104,11 @@ impl Log {
         (std::mem::take(&mut state.unread), state.dropped)
     }
 
+    /// How many tasks have been offered.
+    pub fn tasks(&self) -> TaskId {
+        self.state.lock().tasks
+    }
+
     pub fn is_empty(&self) -> bool {
         self.state.lock().unread.is_empty()
     }

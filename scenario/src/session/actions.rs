@@ -13,8 +13,11 @@ use crate::{Action, SetupError, TaskSetup, Timing};
 pub(super) fn control(pool: &Watched<ThreadPool>, action: Action) -> Result<bool, SetupError> {
     let stage = &pool.track.stage;
     match action {
-        Action::Cancel(task) if stage.cancel(task) => stage.log.note(format!("cancel t{task}")),
-        Action::Cancel(task) => stage.log.note(format!("cancel t{task}: it has ended, or has no handle")),
+        Action::Cancel(task) if task < stage.log.tasks() => {
+            stage.log.note(format!("cancel t{task}"));
+            stage.cancellers.cancel(task);
+        }
+        Action::Cancel(task) => stage.log.note(format!("cancel t{task}: there is no such task")),
         Action::Resize { core, max } => {
             pool.resize(core as usize, max as usize).map_err(pool_error)?;
             stage.log.note(format!("resize to core {core}, max {max}"));
@@ -46,7 +49,7 @@ pub(super) fn perform(
     let limit = timing.limit_ms.map(millis);
     let all = (0..tasks.count).map(|index| {
         let (tasks, track) = (tasks.clone(), pool.track.clone());
-        move || track.stage.cancellable(move || work(&tasks, index, true))
+        move || track.stage.cancellers.cancellable(move || work(&tasks, index, true))
     });
     // A reset cancels the caller. A refusal is in the log already, and does not stop the tasks after it.
     let each = all.clone().take_while(|_| !current::is_cancelled());

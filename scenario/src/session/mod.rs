@@ -3,6 +3,7 @@
 mod actions;
 mod batch;
 mod body;
+mod cancel;
 mod stage;
 mod watched;
 

@@ -1,13 +1,13 @@
 //! What a session shares with its caller: the log, the pools, and the means to cancel tasks.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use workcrew::prelude::*;
 
 use super::body;
-use super::watched::{Body, Value, Watched};
+use super::cancel::Cancellers;
+use super::watched::Watched;
 use crate::event::{Event, Offer, Outcome, Shape};
 use crate::log::{Lock, Log};
 use crate::{TaskId, TaskState};
@@ -15,43 +15,17 @@ use crate::{TaskId, TaskState};
 #[derive(Clone)]
 pub(crate) struct Stage {
     pub(super) log: Arc<Log>,
-    /// For each unsettled handle, by its first task: the task after its last, and its canceller.
-    pub(super) cancellers: Arc<Lock<BTreeMap<TaskId, (TaskId, Canceller)>>>,
-    by_caller: Arc<Lock<ByCaller>>,
+    pub(super) cancellers: Arc<Cancellers>,
     /// What the next tasks are called.
     pub(super) label: Arc<Lock<Option<Arc<str>>>>,
     /// `None` once the session is over.
     pools: Arc<Lock<Option<Vec<Watched<ThreadPool>>>>>,
 }
 
-/// The latest task that the caller has had to run itself.
-#[derive(Default)]
-struct ByCaller {
-    task: Option<(TaskId, Canceller)>,
-    is_closed: bool,
-}
-
-/// An executor that only keeps the job, for its owner to run.
-#[derive(Default)]
-struct Keep(Lock<Option<Job>>);
-
-impl Executor for Keep {
-    fn execute_job(&self, job: Job) -> Result<(), Rejected<Job>> {
-        *self.0.lock() = Some(job);
-        Ok(())
-    }
-}
-
 impl Stage {
     pub(super) fn new() -> Self {
         let pools = Arc::new(Lock::new(Some(Vec::new())));
-        Self {
-            log: Arc::new(Log::new()),
-            cancellers: Arc::default(),
-            by_caller: Arc::default(),
-            label: Arc::default(),
-            pools,
-        }
+        Self { log: Arc::new(Log::new()), cancellers: Arc::default(), label: Arc::default(), pools }
     }
 
     /// The stage without its pools, for a pool on the stage to hold without keeping itself alive.
@@ -63,42 +37,12 @@ impl Stage {
         self.pools.lock().clone().unwrap_or_default()
     }
 
-    /// Does a task's work. Under CallerRuns its handle exists only afterwards, so there the work gets one of its
-    /// own, or nobody could stop an endless script.
-    pub(super) fn cancellable<T: Value>(&self, work: impl Body<T>) -> Result<T, TaskError> {
-        let Some(task) = body::run_by_caller() else { return work() };
-        let keep = Keep::default();
-        let handle = keep.submit_fallible(work)?;
-        let canceller = handle.canceller();
-        let mut by_caller = self.by_caller.lock();
-        let (_earlier, is_closed) = (by_caller.task.replace((task, canceller.clone())), by_caller.is_closed);
-        drop(by_caller);
-        let _forward = current::on_cancel(move || _ = canceller.cancel());
-        keep.0.into_inner().into_iter().filter(|_| !is_closed).for_each(Job::run);
-        handle.get()
-    }
-
-    /// Cancels the handle that covers this task. Returns whether there was one.
-    pub(super) fn cancel(&self, task: TaskId) -> bool {
-        let by_caller = self.by_caller.lock().task.clone();
-        if by_caller.is_some_and(|(running, canceller)| running == task && canceller.cancel()) {
-            return true;
-        }
-        let nearest = self.cancellers.lock().range(..=task).next_back().map(|(_, entry)| entry.clone());
-        nearest.filter(|(end, _)| task < *end).map(|(_, canceller)| canceller.cancel()).is_some()
-    }
-
     /// Stops every pool, and any that the caller goes on to build.
     pub(super) fn close(&self) {
         self.log.close();
         let pools = self.pools.lock().take();
         pools.iter().flatten().for_each(|pool| drop(pool.shutdown_now()));
-        let cancellers = std::mem::take(&mut *self.cancellers.lock());
-        let by_caller =
-            std::mem::replace(&mut *self.by_caller.lock(), ByCaller { task: None, is_closed: true });
-        for (_, canceller) in cancellers.values().chain(&by_caller.task) {
-            canceller.cancel();
-        }
+        self.cancellers.close();
     }
 
     /// Records one part of a scenario's goal.

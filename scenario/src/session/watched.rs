@@ -205,15 +205,14 @@ impl<E: Scheduler + 'static> Watched<E> {
         struct Pending<F: FnOnce(&Log, &TaskError)>(Stage, TaskId, Option<F>);
         impl<F: FnOnce(&Log, &TaskError)> Drop for Pending<F> {
             fn drop(&mut self) {
-                let _canceller = self.0.cancellers.lock().remove(&self.1);
+                self.0.cancellers.forget(self.1);
                 if let Some(failed) = self.2.take() {
                     failed(&self.0.log, &TaskError::Cancelled);
                 }
             }
         }
         let stage = self.track.stage.clone();
-        let entry = (tasks.end, handle.canceller());
-        stage.cancellers.lock().insert(tasks.start, entry);
+        stage.cancellers.register(tasks.clone(), handle.canceller());
         let mut pending = Pending(stage, tasks.start, Some(failed));
         handle.when_complete(move |result: &Result<T, TaskError>| {
             match (result, pending.2.take()) {

@@ -111,16 +111,22 @@ fn a_blocked_caller_shows_on_its_lane_and_the_page_can_still_act() {
 }
 
 #[apply(contract)]
+fn a_cancellation_that_comes_before_the_handle_is_not_lost() {
+    let (mut session, setup) = held("pool.when_full=block pool.queue=handoff");
+    session.act(&setup, Action::Submit)?;
+    until_states(&mut session, "rq");
+    session.act(&setup, Action::Cancel(1))?;
+    session.act(&setup, Action::Cancel(0))?;
+    assert_eq!(states(session.wait()), "cc");
+}
+
+#[apply(contract)]
 fn a_task_that_the_caller_runs_can_be_stopped() {
     let (mut session, setup) = held("pool.when_full=caller_runs pool.queue=handoff");
     session.act(&setup, Action::Submit)?;
     until_states(&mut session, "rr");
-    // Its row shows as running a moment before there is anything to cancel.
-    while states(session.model()) != "rc" {
-        session.act(&setup, Action::Cancel(1))?;
-        workcrew_tests::give_it_a_chance();
-        session.poll(usize::MAX);
-    }
+    session.act(&setup, Action::Cancel(1))?;
+    until_states(&mut session, "rc");
     // A reset ends it too, and the rest of its batch.
     session
         .act(&Setup { tasks: TaskSetup { count: 2, ..setup.tasks.clone() }, ..setup }, Action::InvokeAll)?;

@@ -16,6 +16,9 @@ use macro_rules_attribute::apply;
 use workcrew_scenario::*;
 use workcrew_tests::contract;
 
+#[cfg(target_arch = "wasm32")]
+wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_dedicated_worker);
+
 /// The default set-up with these `field=text` changes, which are set apart by spaces.
 fn setup(changes: &str) -> Setup {
     let mut setup = Setup::default();
