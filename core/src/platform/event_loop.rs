@@ -105,7 +105,6 @@ impl Pump {
 
     /// A slice starts on an empty call stack, so a step that is still open has trapped.
     fn end_trapped_step(&self) {
-        last_panic::keep_hook();
         let message = last_panic::take();
         // SAFETY: there is one thread. A trap leaves the stack pointer where it was, and no caller was there to
         // restore it, so the trapped frames are never overwritten.
@@ -118,6 +117,24 @@ impl Pump {
             }
         }
     }
+}
+
+/// The panic hook calls this just before a trap. Outside a step, as in a stage that an event handler has released,
+/// no slice would notice the trap, and whoever called the handler may reuse its frames. So the clean-ups run now.
+fn end_callers_stack() {
+    // SAFETY: there is one thread, its frames are intact, and the trap that follows keeps them from going on.
+    unsafe {
+        if driver::is_stepping() {
+            return;
+        }
+        super::unwind::recover(&last_panic::take().unwrap_or_default());
+    }
+    with_local(|local| {
+        for slot in [&local.frame, &local.context, &local.trampoline] {
+            slot.set(core::ptr::null());
+        }
+        local.depth.set(0);
+    });
 }
 
 /// What runs a pool's tasks in this program.
@@ -140,6 +157,7 @@ pub(crate) fn now() -> u64 {
 }
 
 pub(crate) fn with_local<R>(read: impl FnOnce(&Local) -> R) -> R {
+    last_panic::keep_hook();
     // SAFETY: without atomics there is one thread, and nothing interrupts it.
     unsafe { driver::with_local(read) }
 }

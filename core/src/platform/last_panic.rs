@@ -58,6 +58,8 @@ fn install() {
             payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(|text| &**text));
         PANIC.with(|slot| slot.set(Some(text.unwrap_or(crate::platform::unwind::NOT_TEXT).into())));
         previous(info);
+        #[cfg(not(target_feature = "atomics"))]
+        super::end_callers_stack();
     }));
     _ = HOOK.compare_exchange(COMING, PRESENT, Relaxed, Relaxed);
 }

@@ -104,8 +104,8 @@ async fn the_page_and_deadlines_get_turns_while_tasks_keep_coming() -> Outcome {
 
 #[wasm_bindgen_test]
 async fn a_panic_settles_its_handle_and_the_pool_goes_on() -> Outcome {
-    // The test runner's own hook would fail the test.
-    std::panic::set_hook(Box::new(|_| ()));
+    // The test runner's own hook would fail the test. After one trap no hook can be set, so all are in this test.
+    std::panic::set_hook(Box::new(|panic| wasm_bindgen_test::console_log!("{panic}")));
     let pool = executors::fixed(1)?;
     for round in 0..20 {
         let (failing, next) = (pool.submit(move || -> u8 { panic!("round {round}") })?, pool.submit(|| 1)?);
@@ -114,6 +114,12 @@ async fn a_panic_settles_its_handle_and_the_pool_goes_on() -> Outcome {
             Err(true)
         );
         assert_eq!(next.await, Ok(1));
+
+        // The same for a stage that an event handler releases, outside any pool's turn.
+        let (promise, source) = Promise::new();
+        let stage = source.map(|()| -> u8 { panic!("in a handler") }).recover(|_| 2);
+        set_timeout(&Closure::once_into_js(move || _ = context::bind(1u8, || promise.complete(()))), 0);
+        assert_eq!((stage.await, context::get::<u8>()), (Ok(2), None));
     }
     pool.shutdown();
     pool.terminated().await
