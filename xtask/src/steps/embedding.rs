@@ -72,9 +72,9 @@ pub fn no_std() -> Result<()> {
     cargo(&format!("test {LIBRARY} --test supplied_threads")).run()?;
     tools::system("qemu-system-arm", "qemu-system-arm")?;
     cargo("fmt --check --manifest-path templates/firmware/Cargo.toml").run()?;
-    in_firmware("clippy --locked --bins --test on_board -- -D warnings")?;
-    in_firmware("run --locked --release")?;
-    in_firmware("test --locked --release")
+    in_firmware("clippy --bins --test on_board -- -D warnings")?;
+    in_firmware("run --release")?;
+    in_firmware("test --release")
 }
 
 pub fn event_loop() -> Result<()> {
