@@ -12,8 +12,10 @@ use crate::wasm::Build;
 
 pub fn task(arguments: Arguments) -> Result<()> {
     let words = arguments.finish();
-    let mut bench = with_java(cargo("run --release -p workcrew-bench --"));
-    if words.iter().any(|word| word.to_string_lossy().to_lowercase().starts_with("browser")) {
+    let names = |group| words.iter().any(|word| word.to_string_lossy().to_lowercase().starts_with(group));
+    let features = if names("tracing") { "--features tracing" } else { "" };
+    let mut bench = with_java(cargo(&format!("run --release -p workcrew-bench {features} --")));
+    if names("browser") {
         add_browser(&mut bench, "release", "release")?;
     }
     bench.args(words).current_dir(".").run()

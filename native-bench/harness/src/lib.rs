@@ -42,6 +42,10 @@ pub fn compare(options: &Options) -> Result<()> {
         ensure!(!options.output.publish, "figures from a debug build cannot be published; add --release");
         eprintln!("This is a debug build, so its figures mean nothing. Add --release.");
     }
+    ensure!(
+        cfg!(feature = "tracing") || selection.rows.iter().all(|row| row.group != rows::Group::Tracing),
+        "the tracing rows need `--features tracing`; run them with `cargo xtask bench tracing`"
+    );
     let rows = roster::narrow(selection.rows, &options.contestants)?;
     let (launcher, notes) = Launcher::for_rows(&rows)?;
     let mut report = Report::new(machine::describe(launcher.versions()), notes);

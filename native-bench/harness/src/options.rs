@@ -14,8 +14,8 @@ const MAX_TASK_LENGTH: Duration = Duration::from_secs(1);
 /// What to measure, and for how long.
 #[derive(Args)]
 pub struct Options {
-    /// Rows, groups (speed, real, ways, guards, floors, sweep, browser) or prefixes such as 'invoke*' [default: every
-    /// group but the last two]
+    /// Rows, prefixes such as 'invoke*', or groups: speed, real, ways, guards and floors, which are the default, and
+    /// sweep, tracing and browser
     pub rows: Vec<String>,
     /// List the chosen rows instead of measuring them
     #[arg(long)]

@@ -90,6 +90,7 @@ pub fn entrants(row: &Row) -> Vec<Entrant> {
     let ours: &[&str] = match (row.group, case.workload) {
         (Group::Ways, Execute) => &[OURS, "workcrew-dyn", "workcrew-hooks"],
         (Group::Ways, _) => &[OURS, "workcrew-dyn", "workcrew-hooks", "workcrew-await"],
+        (Group::Tracing, _) => &[OURS, "workcrew-in-span"],
         _ => &[OURS],
     };
     ours.iter().copied().chain(peers(&case)).map(entrant).collect()

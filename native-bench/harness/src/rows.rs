@@ -27,17 +27,18 @@ pub enum Group {
     Speed,
     Real,
     Ways,
+    Tracing,
     Guards,
     Sweep,
     Browser,
 }
 
 impl Group {
-    pub const ALL: [Self; 6] =
-        [Self::Speed, Self::Real, Self::Ways, Self::Guards, Self::Sweep, Self::Browser];
+    pub const ALL: [Self; 7] =
+        [Self::Speed, Self::Real, Self::Ways, Self::Tracing, Self::Guards, Self::Sweep, Self::Browser];
 
     fn is_default(self) -> bool {
-        !matches!(self, Self::Sweep | Self::Browser)
+        !matches!(self, Self::Tracing | Self::Sweep | Self::Browser)
     }
 }
 
@@ -269,8 +270,19 @@ fn browser() -> Vec<Row> {
 
 /// Every row, before sizing.
 pub fn catalogue() -> Vec<Row> {
-    let ways = variants("ways", &["execute", "submit", "invoke-all"], |row| row.group = Group::Ways);
-    [speed(), real_work(), ways, guards(), sweep::rows(), browser()].concat()
+    let main_rows = |group: Group| {
+        variants(&group.to_string(), &["execute", "submit", "invoke-all"], |row| row.group = group)
+    };
+    [
+        speed(),
+        real_work(),
+        main_rows(Group::Ways),
+        main_rows(Group::Tracing),
+        guards(),
+        sweep::rows(),
+        browser(),
+    ]
+    .concat()
 }
 
 pub struct Selection {

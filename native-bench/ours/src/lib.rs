@@ -32,6 +32,13 @@ pub fn enter(name: &str, case: Case) -> Entry {
         "workcrew-dyn" => through(Arc::new(build(builder)) as Arc<dyn Executor>, case),
         #[cfg(not(target_family = "wasm"))]
         "workcrew-await" => from_tokio::enter(build(builder), case),
+        #[cfg(feature = "tracing")]
+        "workcrew-in-span" => {
+            tracing::subscriber::set_global_default(tracing_subscriber::registry()).expect("it is set once");
+            // Rounds run on this thread, which never leaves the span.
+            leak(tracing::info_span!("benchmark").entered());
+            direct(build(builder), case)
+        }
         _ => None,
     }
 }
