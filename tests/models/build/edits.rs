@@ -14,8 +14,10 @@ pub const CONSTANTS: &[(&str, &str, u32)] = &[
     ("pool", "SAMPLE", 1),
     ("pool", "FIRST_PROBE", 1),
     ("pool", "PROBE", 1),
-    ("task", "COLLISIONS", 1),
 ];
+
+/// Conditions that take more tasks to meet than a model has, and so always hold.
+pub const CONDITIONS: &[(&str, &str)] = &[("task", "cursor.pace.is_crowded()")];
 
 /// Deliberate faults, which the models must find. Each is off unless `WORKCREW_FAULT` names it.
 ///

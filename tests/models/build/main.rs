@@ -30,6 +30,11 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("a valid pattern")
 }
 
+/// A pattern for this code, however rustfmt has wrapped it.
+fn expression(code: &str) -> String {
+    regex_lite::escape(code).replace(' ', r"\s*").replace(r"\.", r"\s*\.")
+}
+
 /// Rewrites the first match in a file or folder. There must be one.
 fn edit(source: &mut Source, place: &str, pattern: &str, rewrite: impl Fn(&Captures<'_>) -> String) {
     let pattern = regex(pattern);
@@ -58,16 +63,17 @@ fn main() -> io::Result<()> {
             format!("{}{value}", &found[1])
         });
     }
+    for (place, condition) in edits::CONDITIONS {
+        edit(&mut source, place, &expression(condition), |_| " true".into());
+    }
     for (name, place, sound, broken) in edits::FAULTS {
-        // However rustfmt has wrapped it.
-        let pattern = regex_lite::escape(sound).replace(' ', r"\s*").replace(r"\.", r"\s*\.");
         let choice = |found: &Captures<'_>| {
             format!(
                 " (if crate::world::has_fault({name:?}) {{ use crate::sync::*; {broken} }} else {{ {} }})",
                 &found[0]
             )
         };
-        edit(&mut source, place, &pattern, choice);
+        edit(&mut source, place, &expression(sound), choice);
     }
     // What a process has once, each execution of a model must have afresh.
     let process_wide = regex(r"static (\w+): ((?:Lock|OnceBox)<[^=]+>) =([^;]+);");
@@ -76,6 +82,7 @@ fn main() -> io::Result<()> {
     let inner = regex(r"(?m)^(//!.*|#!\[[^\]]*\])$|\btasks,");
 
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    fs::remove_dir_all(&out)?;
     for (path, text) in source {
         let text = if path == Path::new("lib.rs") { inner.replace_all(&text, "") } else { text.into() };
         fs::create_dir_all(out.join(&path).parent().expect("a file is in a folder"))?;
