@@ -96,28 +96,46 @@ impl Work {
                 let _guard = current::on_cancel(move || token.ledger.clone().maybe_panic(PANIC_PERCENT));
                 (ledger.host.yield_now)();
             }
-            5..8 => self.use_own_pool(&ledger),
-            8 | 9 => return Err(PLANNED),
+            5..9 => self.use_own_pool(&ledger).iter().for_each(check_error),
+            9 | 10 => return Err(PLANNED),
             _ => ledger.maybe_panic(PANIC_PERCENT),
         }
         Ok(Value::new(self.record.id, self.token))
     }
 
     /// Submits children and mostly waits for them, which must end however few workers there are.
-    fn use_own_pool(&mut self, ledger: &Arc<Ledger>) {
-        let Some(pool) = self.pool.take() else { return };
-        let kind = self.rng.u32(..5);
+    fn use_own_pool(&mut self, ledger: &Arc<Ledger>) -> Option<TaskError> {
+        let pool = self.pool.take()?;
+        let (kind, delay) = (self.rng.u32(..12), moment(&mut self.rng));
         let mut child = || {
             let child = Self::new(ledger, &mut self.rng, Some(pool.clone()));
             move || child.run()
         };
-        let error = match kind {
+        match kind {
             0 => pool.submit(child()).map(Handle::detach).err().map(TaskError::from),
-            1 => pool.submit_fallible(child()).ok().and_then(|handle| handle.get().err()),
-            2 => pool.submit_fallible(child()).ok().and_then(|handle| handle.map(drop).get().err()),
+            1 => pool.submit_fallible(child()).ok()?.get().err(),
+            2 => pool.submit_fallible(child()).ok()?.map(drop).get().err(),
             3 => pool.invoke_all([child(), child(), child()]).get().err(),
-            _ => pool.invoke_any([child(), child()]).get().err(),
-        };
-        error.inspect(check_error);
+            4 => pool.invoke_any([child(), child()]).get().err(),
+            5 => pool.schedule_fallible(delay, child()).ok()?.get().err(),
+            6 => pool.serial().submit_fallible(child()).ok()?.get().err(),
+            7 => {
+                let awaited = pool.submit_fallible(child()).ok()?;
+                pool.spawn(awaited).ok()?.flatten().get().err()
+            }
+            8 => any_of([child(), child()].into_iter().flat_map(|child| pool.submit_fallible(child)))
+                .get()
+                .err(),
+            9 => {
+                let next = child();
+                pool.submit(child()).ok()?.map_on(&pool, |_| next()).flatten().get().err()
+            }
+            // These hold the pool open, so a worker may be the one that drops it last.
+            10 => {
+                let (left, right) = (child(), child());
+                pool.upgrade()?.fork_join(|cx| cx.join(|_| left(), |_| right())).err()
+            }
+            _ => pool.upgrade()?.scope(|scope| scope.invoke_all([child(), child()]).detach()).err(),
+        }
     }
 }

@@ -35,7 +35,9 @@ pub fn soak(arguments: Arguments) -> Result<()> {
 }
 
 pub fn sanitizer() -> Result<()> {
-    sanitized("test")?.words("--locked -p workcrew-tests --test contract -- --quiet").run()?;
+    // Those left out are too long for the sanitizer, or measure CPU time.
+    let suite = "--locked -p workcrew-tests --test contract -- --quiet --skip million --skip os_threads::cpu";
+    sanitized("test")?.words(suite).run()?;
     run_without_reports(sanitized("run")?.words(SHORT_SOAK))
 }
 
