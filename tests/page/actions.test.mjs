@@ -54,7 +54,7 @@ for (const browser of /** @type {const} */ (["chromium", "firefox"])) {
       await playground.reach("running", 4);
       assert.equal(workers((await playground.results()).filter((row) => row.state === "running")), 4);
       await playground.press("shutdown_now");
-      await playground.read('[data-testid="pool"] .pill', /terminated/);
+      await playground.read('[data-testid="pools"] td', /terminated/);
       await playground.reach("cancelled", 8);
     });
 

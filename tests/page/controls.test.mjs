@@ -85,7 +85,7 @@ test("a pool grows under load, and refuses work after shutdown", async (playgrou
   await playground.set("pool.core_threads", 3);
   await playground.reach("running", 3);
   await playground.press("shutdown");
-  await playground.read('[data-testid="pool"] .pill', /shut down/);
+  await playground.read('[data-testid="pools"] td', /shut down/);
   await playground.press("submit");
   await playground.reach("rejected", 3);
 });

@@ -28,6 +28,20 @@ test("a share link brings back the set-up, and its script waits for a click", as
   );
 });
 
+test("a link repeats the run's actions, which never stand in the way of the next run", async (playground) => {
+  await playground.open({ "tasks.kind": "waiting", "tasks.size": 60_000, "tasks.count": 1 });
+  for (const action of ["submit", "execute", "invoke_all"]) await playground.press(action);
+  await playground.run("shutdown_now");
+  await playground.press("Share");
+  const { hash } = new URL(await playground.read('[data-testid="takeaway"]'));
+  assert.equal(new URLSearchParams(hash).get("actions"), "submit, execute, invoke_all, shutdown_now");
+  await playground.press("Close");
+  // Three actions of this many would be more than a run may hold.
+  await playground.set("tasks.count", 70_000);
+  await playground.press("invoke_any");
+  await playground.reach("rejected", 70_000);
+});
+
 test("a wrong field says what is allowed, and nothing runs until it is mended", async (playground) => {
   await playground.open();
   await playground.set("tasks.count", "lots");

@@ -6,7 +6,7 @@ import { DESKTOP, DIST, Playground } from "./playground.mjs";
 
 const VISITS = 5;
 const RUNS = 10;
-const MANY = { "tasks.kind": "primes", "tasks.size": 200, "tasks.count": 100_000, "pool.core_threads": 2 };
+const MANY = { "tasks.kind": "primes", "tasks.size": 30, "tasks.count": 100_000, "pool.core_threads": 2 };
 
 /** @typedef {(visit: () => Promise<Playground>) => Promise<void>} Measurement */
 

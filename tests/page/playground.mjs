@@ -132,7 +132,9 @@ export class Playground {
 
   /** @param {string} path */
   async openFile(path) {
-    await (await this.page.$("input[type=file]"))?.uploadFile(path);
+    await this.press("File");
+    const [chooser] = await Promise.all([this.page.waitForFileChooser(), this.page.click(".menu label")]);
+    await chooser.accept([path]);
   }
 
   /** Chooses from the File menu, and returns the text that the page offers for download. */

@@ -12,7 +12,7 @@ use crate::canvas::Painter;
 use crate::state::{Run, State};
 
 /// Canvases follow every frame. Text changes this often at most: faster is unreadable and costs layout.
-const TEXT_INTERVAL_MS: f64 = 120.0;
+const TEXT_INTERVAL_MS: f64 = 125.0;
 /// A resting page asks for no frames and a hidden one gets none, so a timer also reads the event log.
 const HEARTBEAT_MS: i32 = 200;
 
@@ -47,8 +47,13 @@ impl Store {
         }));
         let beating = store.clone();
         let heartbeat = Closure::<dyn Fn()>::new(move || {
-            let frames_run = beating.0.frame_requested.get() && !browser::document().hidden();
-            if !frames_run {
+            if browser::document().hidden() {
+                beating.0.state.borrow_mut().studies.skip_frames();
+                beating.advance();
+                if beating.0.text_is_stale.get() {
+                    beating.render();
+                }
+            } else if !beating.0.frame_requested.get() {
                 beating.advance();
             }
         });
@@ -106,26 +111,31 @@ impl Store {
             return;
         }
         let store = self.clone();
-        let frame = Closure::once_into_js(move || {
-            store.0.frame_requested.set(false);
-            store.advance();
-            if store.0.painter.borrow_mut().paint(&store.state()) {
-                store.request_frame();
-            }
-        });
+        let frame = Closure::once_into_js(move || store.frame());
         browser::window().request_animation_frame(frame.unchecked_ref()).expect("the frame is a function");
     }
 
-    fn advance(&self) {
+    /// A frame does either the text or the event log and the canvases, since both together could make it late.
+    fn frame(&self) {
+        self.0.frame_requested.set(false);
         let now = browser::now_ms();
-        if self.0.state.borrow_mut().advance(now) {
+        self.0.state.borrow_mut().studies.count_frame(now);
+        if self.0.text_is_stale.get() && now - self.0.rendered_at.get() >= TEXT_INTERVAL_MS {
+            self.render();
+            return self.request_frame();
+        }
+        self.advance();
+        if self.0.painter.borrow_mut().paint(&self.state()) {
+            self.request_frame();
+        }
+    }
+
+    fn advance(&self) {
+        if self.0.state.borrow_mut().advance(browser::now_ms()) {
             self.0.text_is_stale.set(true);
         }
         if self.0.text_is_stale.get() {
             self.request_frame();
-            if now - self.0.rendered_at.get() >= TEXT_INTERVAL_MS {
-                self.render();
-            }
         }
     }
 

@@ -15,7 +15,8 @@ const LANE_HEIGHTS: (f64, f64) = (13.0, 28.0);
 const MOST_LANES: usize = 200;
 const MOST_QUEUES: usize = 16;
 /// Room for the lanes' names: a letter's width, and the share of the canvas they may take.
-const LETTER_WIDTH: f64 = 6.2;
+pub const LETTER_WIDTH: f64 = 6.2;
+const SHORTEST_NAME: usize = "queue, peak 99".len();
 const MOST_GUTTER: f64 = 0.3;
 /// How far beside a bar a click may land.
 const POINTER_SLACK: f64 = 2.0;
@@ -26,7 +27,8 @@ pub struct Layout {
     pub lane_height: f64,
     /// Indices of the model's lanes from top to bottom: the caller, then pool by pool.
     pub lanes: Vec<usize>,
-    pub queues: usize,
+    /// Indices of the pools whose queue is drawn.
+    pub queues: Vec<usize>,
     pub window: Range<f64>,
 }
 
@@ -38,12 +40,16 @@ impl Layout {
             let lane = &model.lanes()[index];
             (lane.pool, lane.name.len(), &lane.name)
         });
-        let queues = model.pools().len().min(MOST_QUEUES);
+        let matters = |&pool: &usize| {
+            let track = &model.pools()[pool];
+            model.pools().len() == 1 || track.deepest > 0 || track.capacity.is_some()
+        };
+        let queues: Vec<usize> = (0..model.pools().len()).filter(matters).take(MOST_QUEUES).collect();
         let lane_names = lanes.iter().map(|&lane| model.lanes()[lane].name.len());
-        let longest = lane_names.chain((0..queues).map(|pool| queue_name(model, pool).len())).max();
+        let longest = lane_names.chain(queues.iter().map(|&pool| model.pools()[pool].name.len())).max();
         Self {
             width,
-            gutter: (longest.unwrap_or(0).max(9) as f64 * LETTER_WIDTH + 10.0)
+            gutter: (longest.unwrap_or(0).max(SHORTEST_NAME) as f64 * LETTER_WIDTH + 10.0)
                 .min(width * MOST_GUTTER)
                 .round(),
             lane_height: (LANES_HEIGHT / lanes.len().max(1) as f64)
@@ -56,15 +62,15 @@ impl Layout {
     }
 
     pub fn height(&self) -> f64 {
-        self.queue_top(self.queues)
+        self.queue_top(self.queues.len())
     }
 
     pub fn lane_top(&self, row: usize) -> f64 {
         AXIS_HEIGHT + row as f64 * self.lane_height
     }
 
-    pub fn queue_top(&self, pool: usize) -> f64 {
-        self.lane_top(self.lanes.len()) + pool as f64 * QUEUE_HEIGHT
+    pub fn queue_top(&self, row: usize) -> f64 {
+        self.lane_top(self.lanes.len()) + row as f64 * QUEUE_HEIGHT
     }
 
     pub fn plot_width(&self) -> f64 {
@@ -99,8 +105,4 @@ impl Layout {
         };
         innermost(0.0).or_else(|| innermost(POINTER_SLACK)).map(|span| span.task)
     }
-}
-
-pub fn queue_name(model: &Model, pool: usize) -> String {
-    if model.pools().len() == 1 { "queue".to_owned() } else { format!("{} queue", model.pools()[pool].name) }
 }

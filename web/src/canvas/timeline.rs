@@ -4,20 +4,25 @@ use web_sys::{CanvasRenderingContext2d, HtmlCanvasElement};
 use workcrew_scenario::{Lane, Micros, Span, SpanKind, TaskState, format_micros};
 
 use super::Colours;
-use super::layout::{AXIS_HEIGHT, Layout, QUEUE_HEIGHT, queue_name};
+use super::layout::{AXIS_HEIGHT, LETTER_WIDTH, Layout, QUEUE_HEIGHT};
 use crate::browser;
 use crate::state::Run;
-use crate::views::glyph;
+use crate::views::{glyph, grouped};
 
 /// The least room between the axis's ticks, and the least width of a bar with a name, a sign, a gap after it.
 const TICK_SPACING: f64 = 90.0;
-const NAMED_BAR: f64 = 30.0;
+const NAMED_BAR: f64 = 22.0;
 const SIGNED_BAR: f64 = 12.0;
 const SEPARATE_BAR: f64 = 3.0;
 /// How much lower a task is drawn than the one it runs inside.
 const NESTING_STEP: f64 = 3.0;
 /// A large solid area would outweigh the bars.
 const QUEUE_OPACITY: f64 = 0.6;
+/// About this many of the tasks in view are looked at for refusals.
+const REFUSAL_SAMPLES: usize = 2000;
+/// And this many changes of a queue's depth within one pixel.
+const DEPTH_SAMPLES: usize = 16;
+const REFUSAL_SIZE: f64 = 14.0;
 
 pub fn paint(canvas: &HtmlCanvasElement, context: &CanvasRenderingContext2d, run: &Run, colours: &Colours) {
     let layout = Layout::new(run, f64::from(canvas.client_width()));
@@ -38,7 +43,10 @@ pub fn paint(canvas: &HtmlCanvasElement, context: &CanvasRenderingContext2d, run
     for (row, &lane) in layout.lanes.iter().enumerate() {
         brush.lane(&run.model().lanes()[lane], layout.lane_top(row));
     }
-    (0..layout.queues).for_each(|pool| brush.queue(pool));
+    for (row, &pool) in layout.queues.iter().enumerate() {
+        brush.queue(pool, layout.queue_top(row));
+    }
+    brush.refusals();
     brush.selection();
     brush.playhead();
 }
@@ -47,6 +55,15 @@ pub fn paint(canvas: &HtmlCanvasElement, context: &CanvasRenderingContext2d, run
 pub fn round_step(least: f64) -> f64 {
     let decade = 10f64.powf(least.log10().floor());
     [1.0, 2.0, 5.0].into_iter().map(|step| step * decade).find(|step| *step >= least).unwrap_or(10.0 * decade)
+}
+
+/// `partition_point` for a point near the start, which spares the cache a search through the whole run per pixel.
+fn prefix<T>(items: &[T], is_before: impl Fn(&T) -> bool) -> usize {
+    let mut reach = 1;
+    while items.get(reach).is_some_and(&is_before) {
+        reach *= 2;
+    }
+    items[..reach.min(items.len())].partition_point(is_before)
 }
 
 struct Brush<'a> {
@@ -89,7 +106,7 @@ impl Brush<'_> {
         for tick in ticks.take_while(|tick| (*tick as f64) < window.end) {
             let x = self.layout.x(tick).round();
             self.fill(&self.colours.line, x, 4.0, 1.0, self.layout.height());
-            if x + TICK_SPACING / 2.0 < *width {
+            if x + TICK_SPACING * 0.75 < *width {
                 // Zoomed in, absolute times would all round to the same text.
                 let is_offset = window.start > 0.0 && tick != first;
                 let text =
@@ -134,7 +151,7 @@ impl Brush<'_> {
             }
             // Of the other tasks that start within this pixel, only the last can reach beyond it.
             let next_pixel = layout.time_at(left + 1.0);
-            spans = &spans[spans.partition_point(|span| span.start < next_pixel).saturating_sub(1)..];
+            spans = &spans[prefix(spans, |span| span.start < next_pixel).saturating_sub(1)..];
         }
         paint_sliver(sliver);
     }
@@ -168,16 +185,21 @@ impl Brush<'_> {
             TaskState::Done => name,
             _ => format!("{} {name}", glyph(state)),
         };
-        let fitting: String = text.chars().take(((width - 4.0) / 5.5) as usize).collect();
-        self.write(&self.colours.on_state, fitting.trim_end(), left + 3.0, top + height / 2.0, width - 5.0);
+        // Whole words only: half a number would read as another number.
+        let ends = text.match_indices(' ').map(|(end, _)| end).chain([text.len()]);
+        let fits = |end: &usize| text[..*end].chars().count() as f64 * LETTER_WIDTH <= width;
+        let fitting = &text[..ends.take_while(fits).last().unwrap_or(0)];
+        self.write(&self.colours.on_state, fitting, left + 3.0, top + height / 2.0, width - 5.0);
     }
 
-    fn queue(&self, pool: usize) {
+    fn queue(&self, pool: usize, top: f64) {
         let (layout, context, model) = (self.layout, self.context, self.run.model());
-        let (track, top) = (&model.pools()[pool], layout.queue_top(pool));
+        let track = &model.pools()[pool];
         let (floor, height) = (top + QUEUE_HEIGHT - 1.0, QUEUE_HEIGHT - 8.0);
-        self.name(&queue_name(model, pool), top + 16.0);
-        self.name(&format!("peak {}", track.deepest), top + 30.0);
+        let (name, peak) =
+            if model.pools().len() == 1 { ("queue", "peak") } else { (&*track.name, "queue, peak") };
+        self.name(name, top + 16.0);
+        self.name(&format!("{peak} {}", grouped(track.deepest)), top + 30.0);
         self.fill(&self.colours.line, layout.gutter, floor, layout.plot_width(), 1.0);
 
         // Each column shows the deepest the queue was within it, so that a brief peak stays visible.
@@ -187,9 +209,10 @@ impl Brush<'_> {
         context.move_to(x, floor);
         while x < last {
             let until = layout.time_at(x + 1.0);
-            let within = track.depth[passed..].partition_point(|(at, _)| *at <= until);
+            let within = prefix(&track.depth[passed..], |(at, _)| *at <= until);
             let steps = &track.depth[passed.saturating_sub(1)..passed + within];
-            let deepest = steps.iter().map(|(_, depth)| *depth).max().unwrap_or(0);
+            let samples = steps.iter().rev().step_by(steps.len() / DEPTH_SAMPLES + 1);
+            let deepest = samples.map(|(_, depth)| *depth).max().unwrap_or(0);
             let next = floor - (height * f64::from(deepest) / f64::from(track.deepest.max(1))).ceil();
             if next != level {
                 context.line_to(x, level);
@@ -205,6 +228,37 @@ impl Brush<'_> {
         context.set_global_alpha(QUEUE_OPACITY);
         context.fill();
         context.set_global_alpha(1.0);
+    }
+
+    /// Marks where each queue turned tasks away.
+    fn refusals(&self) {
+        let (layout, model) = (self.layout, self.run.model());
+        if model.count(TaskState::Rejected) == 0 {
+            return;
+        }
+        let before = |time: f64| model.tasks().partition_point(|task| (task.submitted as f64) < time);
+        let in_view = &model.tasks()[before(layout.window.start)..before(layout.window.end + 1.0)];
+        let mut taken_until = vec![0.0; layout.queues.len()];
+        for task in in_view.iter().step_by(in_view.len() / REFUSAL_SAMPLES + 1) {
+            let row = layout.queues.iter().position(|pool| *pool == task.pool);
+            let Some(row) = row.filter(|_| self.run.state_of(task) == Some(TaskState::Rejected)) else {
+                continue;
+            };
+            let left = layout.x(task.ended.unwrap_or(task.submitted)).min(layout.width - REFUSAL_SIZE);
+            if left >= taken_until[row] {
+                taken_until[row] = left + REFUSAL_SIZE + 1.0;
+                let top = layout.queue_top(row) + 7.0;
+                self.fill(self.colours.of(TaskState::Rejected), left, top, REFUSAL_SIZE, REFUSAL_SIZE);
+                let middle = top + REFUSAL_SIZE / 2.0;
+                self.write(
+                    &self.colours.on_state,
+                    glyph(TaskState::Rejected),
+                    left + 2.0,
+                    middle,
+                    REFUSAL_SIZE - 4.0,
+                );
+            }
+        }
     }
 
     /// Outlines the selected task, and draws its wait as a line that leads up to it.

@@ -50,6 +50,12 @@ impl Form {
         }
     }
 
+    /// Drops the scenario or the actions that a link or file brought.
+    pub fn forget_actions(&mut self) {
+        let Setup { scenario, actions, .. } = Setup::default();
+        (self.setup.scenario, self.setup.actions) = (scenario, actions);
+    }
+
     pub fn preset(&self) -> Option<Preset> {
         Preset::ALL.into_iter().find(|preset| preset.pool() == self.setup.pool)
     }

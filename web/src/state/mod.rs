@@ -12,9 +12,6 @@ pub use run::{ROWS_A_PAGE, Run};
 pub use studies::{Check, Studies};
 pub use viewport::{Playhead, Viewport};
 
-/// How many of a run's actions a link or file repeats.
-const RECORDED_ACTIONS: usize = 16;
-
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Page {
     #[default]
@@ -64,7 +61,7 @@ pub struct State {
 impl State {
     /// Takes in what the Workers have done. Returns whether anything on screen may have changed.
     pub fn advance(&mut self, now_ms: f64) -> bool {
-        self.run.as_mut().is_some_and(|run| run.advance(now_ms)) | self.studies.advance(now_ms)
+        self.run.as_mut().is_some_and(|run| run.advance(now_ms)) | self.studies.advance()
     }
 
     /// Wrong entries are dropped on leaving a page: out of sight, they would block the next one's actions.
@@ -84,22 +81,16 @@ impl State {
     /// Hands tasks to the pool. They join a run that is under way or shut down, and otherwise begin a new one.
     pub fn submit(&mut self, action: Action) {
         self.attempt(|state| {
+            state.form.forget_actions();
             state.form.check()?;
-            state.form.setup.scenario = None;
             if !state.run.as_ref().is_some_and(|run| run.continues_with(&state.form.setup.pool)) {
                 state.begin()?;
-                state.form.setup.actions.clear();
             }
-            state.record(action)
+            state.act(action)
         });
     }
 
-    /// Shuts the pool down, in either way.
-    pub fn stop(&mut self, action: Action) {
-        self.attempt(|state| state.record(action));
-    }
-
-    /// Acts on the live pool without becoming part of the set-up.
+    /// Cancels a task, or resizes or shuts down the live pool.
     pub fn steer(&mut self, action: Action) {
         self.attempt(|state| state.act(action));
     }
@@ -107,8 +98,7 @@ impl State {
     pub fn reset(&mut self) {
         self.run = None;
         self.notice = None;
-        self.form.setup.scenario = None;
-        self.form.setup.actions = Setup::default().actions;
+        self.form.forget_actions();
     }
 
     pub fn edit(&mut self, field: &'static str, text: String) {
@@ -139,6 +129,7 @@ impl State {
 
     pub fn start_sweep(&mut self) {
         self.page = Page::Sizing;
+        self.notice = None;
         self.attempt(|state| {
             state.form.check()?;
             state.studies.start_sweep(&state.form.setup.sizing)
@@ -156,8 +147,10 @@ impl State {
         if self.page == Page::Sizing {
             setup.scenario = None;
             setup.actions = vec![Action::Sizing];
+        } else if let Some(run) = self.run.as_ref().filter(|run| !run.actions.is_empty()) {
+            setup.actions.clone_from(&run.actions);
         }
-        Ok(setup)
+        setup.validate().map(|()| setup)
     }
 
     pub fn open_link(&mut self, fragment: &str) {
@@ -186,9 +179,12 @@ impl State {
         self.notice = Some(Notice::Error(format!("Could not open {source}. {why}")));
     }
 
-    /// Shows the error, if there is one, in place of any earlier notice.
+    /// Shows the error, if there is one, and clears an earlier one if not.
     pub fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<(), SetupError>) {
-        self.notice = step(self).err().map(|error| Notice::Error(error.to_string()));
+        match step(self) {
+            Ok(()) => drop(self.notice.take_if(|notice| matches!(notice, Notice::Error(_)))),
+            Err(error) => self.notice = Some(Notice::Error(error.to_string())),
+        }
     }
 
     fn load(&mut self, source: &str, setup: Result<Setup, SetupError>) {
@@ -208,7 +204,7 @@ impl State {
     fn begin(&mut self) -> Result<(), SetupError> {
         let setup = &self.form.setup;
         self.panel = match (setup.scenario, setup.tasks.kind) {
-            (Some(_), _) | (None, TaskKind::Script) => Panel::Log,
+            (None, TaskKind::Script) => Panel::Log,
             (None, TaskKind::Mandelbrot) => Panel::Picture,
             _ if self.panel == Panel::Picture => Panel::Latency,
             _ => self.panel,
@@ -220,16 +216,10 @@ impl State {
     fn show(&mut self, run: Run) {
         self.run = Some(run);
         self.run_number += 1;
+        self.notice = None;
     }
 
     fn act(&mut self, action: Action) -> Result<(), SetupError> {
         self.run.as_mut().map_or(Ok(()), |run| run.act(&self.form.setup, action))
-    }
-
-    fn record(&mut self, action: Action) -> Result<(), SetupError> {
-        if self.form.setup.actions.len() < RECORDED_ACTIONS {
-            self.form.setup.actions.push(action);
-        }
-        self.act(action)
     }
 }

@@ -3,14 +3,16 @@
 use workcrew::PoolState;
 use workcrew_scenario::{
     Action, Micros, Model, PlacedTile, PoolSetup, PoolStatus, Session, Setup, SetupError, TaskId, TaskRow,
-    TaskState,
+    TaskState, limits,
 };
 
 use super::Viewport;
+use crate::browser;
 
 pub const ROWS_A_PAGE: usize = 50;
 /// A burst of events is spread over frames, so that none of them is late.
-const EVENTS_A_FRAME: usize = 5_000;
+const FOLDING_MS: f64 = 2.5;
+const EVENTS_AT_A_TIME: usize = 500;
 
 enum Source {
     /// `pool` is what the pool was built from. A scenario builds its own.
@@ -29,6 +31,8 @@ pub struct Run {
     /// Where the timeline ends. It rests with the pool, or idle time would squeeze the work out of sight.
     edge: Micros,
     busy: bool,
+    /// What a link or file should repeat.
+    pub actions: Vec<Action>,
     pub pools: Vec<PoolStatus>,
     pub viewport: Viewport,
     pub selected: Option<TaskId>,
@@ -53,6 +57,7 @@ impl Run {
             source,
             edge,
             busy: false,
+            actions: Vec::new(),
             pools: Vec::new(),
             viewport: Viewport::default(),
             selected: None,
@@ -157,6 +162,11 @@ impl Run {
             if let (Action::Resize { core, max }, Some(pool)) = (action, pool) {
                 (pool.core_threads, pool.max_threads) = (core, max);
             }
+            // What these two do depends on their moment, which a link cannot repeat.
+            let is_timely = matches!(action, Action::Cancel(_) | Action::Resize { .. });
+            if !is_timely && self.actions.len() < limits::ACTIONS {
+                self.actions.push(action);
+            }
             self.busy |= !session.is_idle();
         }
         Ok(())
@@ -165,6 +175,7 @@ impl Run {
     pub fn play(&mut self, setup: &Setup) -> Result<(), SetupError> {
         if let Source::Live { session, .. } = &mut self.source {
             session.play(setup)?;
+            self.actions.clone_from(&setup.actions);
             self.busy = true;
         }
         Ok(())
@@ -174,15 +185,19 @@ impl Run {
         let mut changed = false;
         if let Source::Live { session, .. } = &mut self.source {
             let tasks_before = session.model().tasks().len();
-            let events = session.poll(EVENTS_A_FRAME);
+            let first = session.poll(EVENTS_AT_A_TIME);
+            let mut is_behind = first == EVENTS_AT_A_TIME;
+            while is_behind && browser::now_ms() - now_ms < FOLDING_MS {
+                is_behind = session.poll(EVENTS_AT_A_TIME) == EVENTS_AT_A_TIME;
+            }
             let (pools, model) = (session.pools(), session.model());
             let was_busy = std::mem::replace(&mut self.busy, !session.is_idle());
-            if self.busy && events < EVENTS_A_FRAME {
+            if self.busy && !is_behind {
                 self.edge = session.now().max(model.end());
             } else if self.busy || was_busy || model.tasks().len() != tasks_before {
                 self.edge = model.end();
             }
-            changed = self.busy || was_busy || events > 0 || pools != self.pools;
+            changed = self.busy || was_busy || first > 0 || pools != self.pools;
             self.pools = pools;
         }
         changed | self.viewport.advance(now_ms, self.edge())

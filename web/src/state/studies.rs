@@ -42,26 +42,29 @@ impl Studies {
         Ok(())
     }
 
-    pub(super) fn advance(&mut self, now_ms: f64) -> bool {
+    pub fn count_frame(&mut self, now_ms: f64) {
+        let Some(check) = self.check.as_mut().filter(|check| check.is_running()) else { return };
+        if let Some(gap) = check.last_frame_ms.replace(now_ms).map(|last| now_ms - last) {
+            check.frame_gaps.insert(check.frame_gaps.partition_point(|shorter| *shorter < gap), gap);
+        }
+    }
+
+    /// A hidden tab has no frames to be late.
+    pub fn skip_frames(&mut self) {
+        if let Some(check) = &mut self.check {
+            check.last_frame_ms = None;
+        }
+    }
+
+    pub(super) fn advance(&mut self) -> bool {
         let swept = self.sweep.as_mut().is_some_and(|(sweep, _)| sweep.poll());
-        swept | self.check.as_mut().is_some_and(|check| check.advance(now_ms))
+        // A running check counts as changing, which keeps the frames coming that it measures.
+        swept | self.check.as_mut().is_some_and(|check| check.is_running() | check.study.poll())
     }
 }
 
 impl Check {
     pub fn is_running(&self) -> bool {
         !self.study.is_done() && self.study.error().is_none()
-    }
-
-    /// Reports a change for as long as it runs, which keeps the frames coming that it measures.
-    fn advance(&mut self, now_ms: f64) -> bool {
-        let running = self.is_running();
-        // A hidden tab has no frames to be late.
-        let frame = (running && !browser::document().hidden()).then_some(now_ms);
-        if let (Some(last), Some(now)) = (std::mem::replace(&mut self.last_frame_ms, frame), frame) {
-            let place = self.frame_gaps.partition_point(|gap| *gap < now - last);
-            self.frame_gaps.insert(place, now - last);
-        }
-        self.study.poll() | running
     }
 }

@@ -108,7 +108,7 @@ fn row(cells: impl IntoIterator<Item = String>) -> Html {
 }
 
 /// 100000 as "100,000".
-fn grouped(number: impl ToString) -> String {
+pub fn grouped(number: impl ToString) -> String {
     let mut text = number.to_string();
     for place in (1..text.len()).rev().skip(2).step_by(3) {
         text.insert(place, ',');

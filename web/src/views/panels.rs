@@ -136,6 +136,9 @@ fn log(run: &Run) -> Html {
     lines.reverse();
     lines.sort_by_key(|(at, ..)| *at);
     let latest = &lines[lines.len().saturating_sub(LOG_LINES)..];
+    if latest.is_empty() {
+        return empty("Actions, reported failures and what scripts print appear here.");
+    }
     let rows = latest.iter().map(|(at, task, text)| {
         row([format_micros(*at), task.map(|task| model.label(task)).unwrap_or_default(), text.to_string()])
     });

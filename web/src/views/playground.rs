@@ -4,7 +4,7 @@ use workcrew::PoolState;
 use workcrew_scenario::{Action, PoolStatus, TaskKind};
 use yew::prelude::*;
 
-use super::{button, figures, grouped, panels, results, scenarios, settings, timeline};
+use super::{button, grouped, panels, results, row, scenarios, settings, table, timeline};
 use crate::state::{Page, Run, State, Studies};
 use crate::store::Store;
 
@@ -14,6 +14,21 @@ const ACTIONS: [(&str, Action, &str); 5] = [
     ("submit", Action::Submit, "Hand the tasks over one by one, each with a handle of its own"),
     ("execute", Action::Execute, "Hand the tasks over and keep no handles"),
     ("schedule", Action::Schedule, "Run the tasks after a delay"),
+];
+
+const STATISTICS: [&str; 12] = [
+    "Pool",
+    "State",
+    "Threads",
+    "Active",
+    "Largest",
+    "Queued",
+    "Timers",
+    "Completed",
+    "Caller ran",
+    "Rejected",
+    "Cancelled",
+    "Handed back",
 ];
 
 pub fn view(store: &Store, state: &State) -> Html {
@@ -43,7 +58,7 @@ fn actions(store: &Store, run: Option<&Run>) -> Html {
     };
     let stop = |label: &'static str, action: Action, title: &'static str| {
         let (disabled, onclick) =
-            (!run.is_some_and(Run::is_steerable), store.on(move |state| state.stop(action)));
+            (!run.is_some_and(Run::is_steerable), store.on(move |state| state.steer(action)));
         html! { <button class="code quiet" {title} {disabled} {onclick}>{label}</button> }
     };
     html! {
@@ -100,28 +115,17 @@ fn pools(run: &Run) -> Html {
             PoolState::Stopping => "stopping",
             PoolState::Terminated => "terminated",
         };
-        let counts = [
-            ("threads", stats.threads.to_string()),
-            ("active", stats.active.to_string()),
-            ("largest", stats.largest.to_string()),
-            ("queued", grouped(stats.queued)),
-            ("timers", grouped(stats.suspended)),
-            ("completed", grouped(stats.completed)),
-            ("caller ran", grouped(stats.caller_ran)),
-            ("rejected", grouped(stats.rejected)),
-            ("cancelled", grouped(stats.cancelled)),
-            ("handed back", grouped(stats.returned)),
-        ];
-        html! {
-            <div class="pool" data-testid="pool">
-                <h3>{name}<span class="pill">{state}</span></h3>
-                {figures(counts)}
-            </div>
-        }
+        let sizes = [stats.threads, stats.active, stats.largest, stats.queued, stats.suspended].map(grouped);
+        let totals =
+            [stats.completed, stats.caller_ran, stats.rejected, stats.cancelled, stats.returned].map(grouped);
+        row([name.clone(), state.to_owned()].into_iter().chain(sizes).chain(totals))
     };
     html! {
         if !run.pools.is_empty() {
-            <section class="card"><h2>{"Live statistics"}</h2>{for run.pools.iter().map(status)}</section>
+            <section class="card">
+                <h2>{"Live statistics"}</h2>
+                {table("pools", "Live statistics", &STATISTICS, run.pools.iter().map(status))}
+            </section>
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The results table, a page at a time, with the latest batch's order above it.
+//! The results table, a page at a time, with the latest batches' order above it.
 
 use workcrew_scenario::{Batch, BatchKind, Micros, TaskId, TaskRow, TaskState, format_micros};
 use yew::prelude::*;
@@ -8,6 +8,7 @@ use super::{badge, empty, grouped, table};
 use crate::state::{ROWS_A_PAGE, Run};
 use crate::store::Store;
 
+const BATCHES_SHOWN: usize = 2;
 const ORDER_SHOWN: usize = 12;
 
 pub fn view(store: &Store, run: &Run) -> Html {
@@ -35,7 +36,7 @@ pub fn view(store: &Store, run: &Run) -> Html {
         <section class="card results">
             <div class="heading"><h2>{"Results"}</h2>{pager(store, page, listed)}</div>
             <div class="counts" role="group" aria-label="Show only one state">{for counts.map(filter)}</div>
-            {run.model().batches().last().map(|batch| order(store, run, batch))}
+            {for run.model().batches().iter().rev().take(BATCHES_SHOWN).rev().map(|batch| order(store, run, batch))}
             {table("results", "Results", &["Task", "State", "Worker", "Wait", "Run", "Value or error"], rows)}
             if listed == 0 && run.filter.is_some() { {empty("No task is in this state.")} }
         </section>
