@@ -19,6 +19,7 @@ use workcrew::platform::{self, Mode};
 use workcrew::prelude::*;
 
 type Outcome = Result<(), TaskError>;
+type Handler = Box<dyn FnMut() + Send>;
 
 const MS: Duration = Duration::from_millis(1);
 /// The board's watchdog: its load register, then its value, then its control register.
@@ -27,9 +28,9 @@ const WATCHDOG: *mut u32 = 0x4000_8000 as _;
 const WATCHDOG_CYCLES: u32 = 60 * 25_000_000;
 
 /// What the next interrupts do besides keeping time.
-static HANDLER: Mutex<RefCell<Option<Box<dyn FnMut() + Send>>>> = Mutex::new(RefCell::new(None));
+static HANDLER: Mutex<RefCell<Option<Handler>>> = Mutex::new(RefCell::new(None));
 
-fn on_each_tick(handler: Option<Box<dyn FnMut() + Send>>) {
+fn on_each_tick(handler: Option<Handler>) {
     drop(critical_section::with(|section| HANDLER.replace(section, handler)));
 }
 
