@@ -43,7 +43,9 @@ pub fn play(mut arguments: Arguments) -> Result<()> {
     let port = free_port(wanted)?;
 
     // Trunk prints the address once the page is built.
-    let mut serve = trunk(&format!("serve --release --no-autoreload --address 127.0.0.1 --port {port}"))?;
+    let mut serve = trunk(&format!(
+        "serve --release --no-autoreload --disable-address-lookup --address 127.0.0.1 --port {port}"
+    ))?;
     serve.arg("--dist").arg(target_dir().join("play")).args(open.then_some("--open")).run()
 }
 
