@@ -219,8 +219,8 @@ fn a_cancelled_stage_is_dropped_at_once_and_frees_its_place() {
 
 #[apply(contract)]
 fn all_of_and_combine_wait_for_every_input_and_report_the_leftmost_failure() {
-    let joins: [fn(Handle<u32>, Handle<u32>) -> Handle<Vec<u32>>; 2] =
-        [|a, b| all_of([a, b]), |a, b| a.combine(b, |a, b| vec![a, b])];
+    type Join = fn(Handle<u32>, Handle<u32>) -> Handle<Vec<u32>>;
+    let joins: [Join; 2] = [|a, b| all_of([a, b]), |a, b| a.combine(b, |a, b| vec![a, b])];
     for join in joins {
         let ((left, a), (right, b)) = (pending(), pending());
         let both = join(a, b);

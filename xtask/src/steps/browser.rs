@@ -27,6 +27,11 @@ pub fn contract() -> Result<()> {
     Build::Abort.cargo("test --locked --package workcrew-tests --test contract")?.run()
 }
 
+pub fn scenarios() -> Result<()> {
+    tools::chromedriver()?;
+    Build::Abort.cargo("test --locked --package workcrew-scenario --test scenario")?.run()
+}
+
 pub fn hazards() -> Result<()> {
     let sites = target_dir().join("browser-tests");
     let linker = format!("-Clinker={}", root().join("tests/browser/link-unshared.sh").display());

@@ -30,6 +30,7 @@ const STEPS: &[Step] = &[
     ("bench", "the answers of the benchmark's JDK and browser contestants", crate::bench::check),
     ("clippy-web", "clippy for threaded WebAssembly, warnings denied", browser::clippy),
     ("contract-web", "the contract suite in Chromium", browser::contract),
+    ("scenario-web", "the scenarios and task kinds in Chromium", browser::scenarios),
     ("browser", "the Workers host in Chromium and Firefox", browser::hazards),
     ("template", "the browser template, outside the checkout", browser::template),
     ("page", "the playground in Chromium and Firefox", page::test),
