@@ -134,3 +134,13 @@ fn a_factory_that_panics_counts_as_a_refusal() {
     assert_eq!(refusal(pool.submit(|| 1)), RejectReason::NoThread);
     assert_eq!(pool.submit(|| 2)?.get(), Ok(2));
 }
+
+#[cfg(panic = "abort")]
+#[apply(contract)]
+fn a_factory_that_traps_fails_its_submitter_and_leaves_no_thread_counted() {
+    let pool = starting(workers(1), |number| number > 1 || boom());
+    let target = pool.downgrade();
+    assert_boom(executors::fixed(1)?.submit(move || target.submit(|| 1).is_ok())?.get());
+    assert_eq!(pool.stats().threads, 0);
+    assert_eq!(pool.submit(|| 2)?.get(), Ok(2));
+}

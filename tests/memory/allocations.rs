@@ -59,8 +59,6 @@ fn allocations_of_submit<T: Copy + Debug + PartialEq + Send + 'static>(value: T)
     let mut run_bursts = || {
         for _ in rounds(BURSTS) {
             handles.extend((0..BURST).map(|_| pool.submit(move || value).unwrap()));
-            // Whether a `get` has to sleep, and so to register, depends on timing.
-            eventually(|| handles.iter().all(Handle::is_done));
             handles.drain(..).for_each(|handle| assert_eq!(handle.get(), Ok(value)));
         }
     };
@@ -78,12 +76,13 @@ fn submit_allocates_at_most_once() {
 
 #[apply(measured)]
 fn invoke_all_allocates_a_constant_number_of_times() {
-    const PER_CALL: usize = 8;
+    // Closures, outcomes, members and handle; then what depends on timing: a range for each worker and their list,
+    // and the queue's own growth.
+    const PER_CALL: usize = 4 + WORKERS + 1 + 3;
     let pool = warm_pool();
     for members in [1, 64, 4096, 262_144] {
         let meter = Meter::start();
         let batch = pool.invoke_all((0..members).map(|index| move || index));
-        eventually(|| batch.is_done());
         let results = batch.get()?;
         assert_at_most(meter.allocations(), PER_CALL, &format!("allocations for {members} tasks"));
         assert!(results.into_iter().eq((0..members).map(Ok)));

@@ -1,5 +1,6 @@
 //! Whether new work is queued, gets a new thread, or meets the pool's policy.
 
+use core::cell::Cell;
 use core::task::Waker;
 
 use super::engine::{Errands, Pool, Tail};
@@ -192,12 +193,14 @@ impl Pool {
             self.place(&mut tail, home, work, starts, &mut errands);
             let starts = core::mem::take(&mut errands.starts);
             self.run_errands(tail, errands);
-            let mut taken_back = false;
-            for (id, cause) in starts.into_iter().filter_map(|start| self.launch(start).err()) {
-                taken_back |= self.start_failed_for(id, &cause, work);
-                failure = Some(cause);
-            }
-            if !taken_back {
+            let taken_back = Cell::new(None);
+            self.launch_all(starts, |id, cause| {
+                if self.start_failed_for(id, &cause, work) {
+                    taken_back.set(Some(cause));
+                }
+            });
+            failure = taken_back.into_inner();
+            if failure.is_none() {
                 return Ok(None);
             }
             tail = self.queue.tail();

@@ -116,10 +116,8 @@ impl Pool {
         if !errands.wakers.is_empty() {
             for_each_surely(errands.wakers, |waker| self.shield(|| waker.wake()));
         }
-        for start in errands.starts {
-            if let Err((id, cause)) = self.launch(start) {
-                self.start_failed(id, &cause, false);
-            }
+        if !errands.starts.is_empty() {
+            self.launch_all(errands.starts, |id, cause| self.start_failed(id, &cause, false));
         }
     }
 

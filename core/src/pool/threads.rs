@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::format;
+use alloc::vec::Vec;
 
 use super::crew::Counter;
 use super::engine::{Errands, Pool, Tail};
@@ -9,14 +10,16 @@ use super::lifecycle::Life;
 use super::settings::Sizing;
 use super::worker::Worker;
 use crate::error::{BuildError, TaskError};
-use crate::platform::{Joiner, NewThread, StartError, contain};
+use crate::platform::{Joiner, NewThread, StartError, contain, on_trap};
 use crate::sync::{Arc, Lock, Relaxed};
-use crate::task::{Host, Seat};
+use crate::task::{Host, Seat, for_each_surely};
 
 /// Lets the thread that asks for a start learn of a failure that comes before the factory returns.
 pub(super) enum Launch {
     InFactory,
     FailedInFactory(StartError),
+    /// The factory trapped, so the thread no longer counts. Should it start after all, it ends at once.
+    GivenUp,
     Over,
 }
 
@@ -40,18 +43,27 @@ impl Pool {
         self.short.store(tail.crew.threads() < tail.sizing.core, Relaxed);
     }
 
+    pub(super) fn launch_all(&self, starts: Vec<(usize, Counter, u64)>, failed: impl Fn(usize, StartError)) {
+        for_each_surely(starts, |start| self.launch(start).unwrap_or_else(|(id, cause)| failed(id, cause)));
+    }
+
     /// Asks the factory for a thread that has been counted.
-    pub(super) fn launch(
-        &self,
-        (id, completed, number): (usize, Counter, u64),
-    ) -> Result<(), (usize, StartError)> {
+    fn launch(&self, (id, completed, number): (usize, Counter, u64)) -> Result<(), (usize, StartError)> {
         let name = format!("{}-{number}", self.settings.name.as_deref().unwrap_or_default());
         let launch = Arc::new(Lock::new(Launch::InFactory));
         let worker = Worker::new(self.arc(), id, name.clone(), completed, launch.clone());
         let thread = NewThread::new(name, self.settings.stack_size, Box::new(worker));
+        let trapped = |message: &str| {
+            let mut launch = launch.lock();
+            if !matches!(*launch, Launch::Over) {
+                *launch = Launch::GivenUp;
+                drop(launch);
+                self.start_failed(id, &StartError::new(TaskError::panicked(message)), true);
+            }
+        };
         let said = match &self.settings.factory {
             None => thread.start(),
-            Some(factory) => contain(|| factory(thread)).unwrap_or_else(|panic| {
+            Some(factory) => on_trap(trapped, || contain(|| factory(thread))).unwrap_or_else(|panic| {
                 let error = TaskError::from_panic(panic);
                 self.report(&error);
                 Err(StartError::new(error))

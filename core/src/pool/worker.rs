@@ -76,6 +76,11 @@ impl Worker {
 
 impl Activity for Worker {
     fn step(&mut self, waker: &Waker) -> Step {
+        if !self.has_started
+            && matches!(core::mem::replace(&mut *self.launch.lock(), Launch::Over), Launch::GivenUp)
+        {
+            return Step::Done;
+        }
         let Self { pool, home, name, completed, shift, joiner, .. } = self;
         let (pool, id, hooks) = (&**pool, shift.id, &pool.settings.task_hooks);
         let runner = Runner {
@@ -117,11 +122,13 @@ impl Activity for Worker {
 
     fn never_started(self: Box<Self>, cause: StartError) {
         let mut launch = self.launch.lock();
-        if let Launch::InFactory = *launch {
-            *launch = Launch::FailedInFactory(cause);
-        } else {
-            drop(launch);
-            self.pool.start_failed(self.shift.id, &cause, true);
+        match *launch {
+            Launch::InFactory => *launch = Launch::FailedInFactory(cause),
+            Launch::Over => {
+                drop(launch);
+                self.pool.start_failed(self.shift.id, &cause, true);
+            }
+            Launch::FailedInFactory(_) | Launch::GivenUp => {}
         }
     }
 
