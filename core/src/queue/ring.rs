@@ -11,7 +11,7 @@ use core::mem::MaybeUninit;
 use core::ptr::{self, NonNull};
 
 use crate::sync::{Lock, prefetch_for_write};
-use crate::task::{BatchRef, Blocks, Call, Home, Lead, Plain, TaskRef, context, create_placed};
+use crate::task::{BatchRef, Blocks, Call, Home, Lead, Plain, TaskRef, create_placed};
 
 type Word = MaybeUninit<u64>;
 type Segment = Box<[Word]>;
@@ -85,9 +85,7 @@ impl Slot {
     pub(super) fn take_as_work(&mut self, record: Record, home: &Home, blocks: &mut Blocks) -> Option<Lead> {
         let Some(vtable) = self.vtable.take() else { return self.take_seated(record) };
         // SAFETY: as in `call`.
-        Some(Lead::Task(context::enter(None, || unsafe {
-            (vtable.into_task)(self.words.as_ptr(), home, blocks)
-        })))
+        Some(Lead::Task(unsafe { (vtable.into_task)(self.words.as_ptr(), home, blocks) }))
     }
 }
 

@@ -58,7 +58,7 @@ pub(crate) fn is_bound() -> bool {
     with_current(|context| context.is_some())
 }
 
-/// The context for work that is submitted here. It may be called under a queue's lock only if none is bound.
+/// The context for work that is submitted here.
 #[inline]
 pub(crate) fn capture() -> Option<Context> {
     #[cfg(feature = "tracing")]

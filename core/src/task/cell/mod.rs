@@ -90,12 +90,13 @@ pub(crate) struct Start {
     home: Option<Home>,
     memory: Option<NonNull<u8>>,
     due: Option<u64>,
+    takes_context: bool,
 }
 
 impl Start {
     #[inline]
     pub(crate) fn at(home: Option<Home>) -> Self {
-        Self { bits: 0, home, memory: None, due: None }
+        Self { bits: 0, home, memory: None, due: None, takes_context: true }
     }
 
     /// With an alarm at `due` on the clock of `home`.
@@ -158,11 +159,12 @@ pub(crate) fn create_placed<B: Body + 'static>(
     // A future may live long, and would keep its whole block.
     let start = if Blocks::fits(layout) && B::KIND == Kind::Call {
         let (memory, home) = blocks.carve(home, layout);
-        Start { bits: placed | state::IN_BLOCK, home: Some(home), memory: Some(memory), due: None }
+        Start { bits: placed | state::IN_BLOCK, memory: Some(memory), ..Start::at(Some(home)) }
     } else {
         Start { bits: placed, ..Start::at(Some(home.clone())) }
     };
-    create(body, start)
+    // The queue is locked, and looking for a context may call a subscriber. Tasks that have one take another path.
+    create(body, Start { takes_context: false, ..start })
 }
 
 /// Makes a task that borrows.
@@ -177,10 +179,10 @@ pub(crate) unsafe fn create_borrowing<B: Body>(body: B) -> (Typed<B>, Ticket<B::
 
 #[inline(always)]
 unsafe fn create_unchecked<B: Body>(body: B, start: Start) -> (Typed<B>, Ticket<B::Output>) {
-    let Start { mut bits, home, memory, due } = start;
+    let Start { mut bits, home, memory, due, takes_context } = start;
     let vtable = if due.is_some() { &Cell::<B>::TIMED_VTABLE } else { &Cell::<B>::VTABLE };
     let memory = memory.unwrap_or_else(|| allocate(vtable.layout));
-    let context = if B::KIND.takes_context() { context::capture() } else { None };
+    let context = if B::KIND.takes_context() && takes_context { context::capture() } else { None };
     bits |= state::HANDLE | (2 * state::REF);
     bits |= if context.is_some() { state::CONTEXT } else { 0 };
     bits |= if B::KIND.starts_ready() { state::QUEUED } else { 0 };
