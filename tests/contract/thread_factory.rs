@@ -84,6 +84,16 @@ fn with_no_thread_batches_timers_lanes_and_futures_fail_too() {
 }
 
 #[apply(contract)]
+fn a_failed_start_may_drop_the_last_clone_with_a_queued_task() {
+    let (pool, threads) = deferring(workers(1));
+    let (weak, end) = (pool.downgrade(), pool.terminated());
+    let handles = [weak.submit(move || drop(pool))?, weak.submit(|| ())?];
+    threads.wait_for(1).remove(0).fail(StartError::new("quota reached"));
+    assert!(handles.into_iter().all(|handle| handle.get().is_err()));
+    end.get()?;
+}
+
+#[apply(contract)]
 fn a_start_that_fails_later_fails_the_queued_handles_with_the_cause() {
     let (pool, threads) = deferring(workers(1));
     let handles = [pool.submit(|| 1)?, pool.submit(|| 2)?];
@@ -94,6 +104,16 @@ fn a_start_that_fails_later_fails_the_queued_handles_with_the_cause() {
     }
     pool.await_termination(PATIENCE)?;
     at_rest(&pool);
+}
+
+#[apply(contract)]
+fn a_failed_start_may_drop_the_last_clone_with_a_queued_task() {
+    let (pool, threads) = deferring(workers(1));
+    let (weak, end) = (pool.downgrade(), pool.terminated());
+    let handles = [weak.submit(move || drop(pool))?, weak.submit(|| ())?];
+    threads.wait_for(1).remove(0).fail(StartError::new("quota reached"));
+    assert!(handles.into_iter().all(|handle| handle.get().is_err()));
+    end.get()?;
 }
 
 #[apply(contract)]

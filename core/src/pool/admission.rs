@@ -317,6 +317,9 @@ impl Pool {
             self.admit_from_lobby(&mut tail, &mut errands);
         }
         self.run_errands_and_check_end(tail, errands);
-        for_each_surely(stranded, |work| work.evict(TaskError::failed(cause.clone()), false));
+        // A closure may own the pool's last clone.
+        self.before_the_end(|| {
+            for_each_surely(stranded, |work| work.evict(TaskError::failed(cause.clone()), false))
+        });
     }
 }

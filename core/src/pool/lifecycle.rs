@@ -123,9 +123,14 @@ impl Pool {
         }
     }
 
-    fn run_last_hooks(&self) {
+    /// Runs users' code that the pool's end comes after, so that it does not wait for that end.
+    pub(super) fn before_the_end(&self, body: impl FnOnce()) {
         let home = Home::new(self.arc());
-        Frame::enter(None, &Runner { home: Some(&home), is_leaving: true, ..Runner::default() }, || {
+        Frame::enter(None, &Runner { home: Some(&home), is_leaving: true, ..Runner::default() }, body);
+    }
+
+    fn run_last_hooks(&self) {
+        self.before_the_end(|| {
             if let cut @ 1.. = self.roster.cut() {
                 let message =
                     format!("dropping the pool cancelled {cut} of its timers and suspended futures");
