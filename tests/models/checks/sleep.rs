@@ -74,10 +74,11 @@ fn a_submission_races_an_orderly_shutdown() {
     check(2, SLOW, || {
         let pool = sleeping(fixed(1));
         let other = pool.clone();
-        let submitter = world::spawn(move || other.submit(Parcel::task(1)).ok());
-        pool.close().unwrap();
-        let accepted = submitter().map(|handle| value(handle.try_get().expect("close waits for it")));
+        let closer = world::spawn(move || other.shutdown());
+        let accepted = pool.submit(Parcel::task(1)).ok();
         assert_eq!(finish(&pool).completed, accepted.iter().len() as u64);
+        closer();
+        let accepted = accepted.map(|handle| value(handle.try_get().expect("close waits for it")));
         assert!(matches!(accepted, None | Some(Ok(2))));
     });
 }

@@ -3,6 +3,7 @@
 //! A round checks that every handle settles with an outcome that fits what its task did, that the pool's
 //! counts add up, and that everything given to the pool is dropped once. The seed fixes the settings and each
 //! client's choices. The interleaving is up to the [`Host`]: the operating system, or a model checker.
+#![allow(clippy::result_large_err, reason = "a refusal hands the closure back")]
 
 pub(crate) mod client;
 pub(crate) mod ledger;

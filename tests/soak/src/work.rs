@@ -68,6 +68,9 @@ pub fn check_error(error: &TaskError) {
     }
 }
 
+/// What a body returns.
+pub type Ending = Result<Value, &'static str>;
+
 /// One task's body.
 pub struct Work {
     pub record: Arc<Record>,
@@ -83,7 +86,7 @@ impl Work {
         Self { record, token: ledger.token(), rng: rng.fork(), pool }
     }
 
-    pub fn run(mut self) -> Result<Value, &'static str> {
+    pub fn run(mut self) -> Ending {
         let ledger = Arc::clone(&self.token.ledger);
         ledger.counts.bodies_run.bump();
         assert_eq!(self.record.runs.bump(), 0, "a task runs twice");

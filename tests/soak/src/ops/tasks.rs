@@ -8,7 +8,7 @@ use std::task::{Context, Poll, Waker};
 use workcrew::prelude::*;
 
 use crate::client::Client;
-use crate::work::{Record, Value, Work, check_error, moment};
+use crate::work::{Ending, Record, Work, check_error, moment};
 
 pub fn execute(client: &mut Client) {
     let work = client.work();
@@ -95,9 +95,7 @@ pub fn submit_when_room(client: &mut Client) {
     admitted.into_iter().for_each(|handle| client.hold(handle.flatten()));
 }
 
-fn batch(
-    client: &mut Client,
-) -> (Vec<Arc<Record>>, Vec<impl FnOnce() -> Result<Value, &'static str> + use<>>) {
+fn batch(client: &mut Client) -> (Vec<Arc<Record>>, Vec<impl FnOnce() -> Ending + use<>>) {
     let most = if client.rng.u32(..8) == 0 { client.ledger.host.most_operations } else { 4 };
     let member = |work: Work| (Arc::clone(&work.record), || work.run());
     (0..client.rng.u32(..most)).map(|_| member(client.work())).unzip()
