@@ -72,19 +72,22 @@ async function workByFrame({ page }, steps) {
         : -1;
     if (frame >= 0) work[frame] += tdur / 1000;
   }
-  return percentiles(work);
+  return work;
 }
 
 /** @type {Measurement} */
 async function frames(visit) {
   const playground = await visit();
   await playground.open(MANY);
-  for (const action of ["invoke_all", "submit"]) {
-    console.log(`Work a frame, ${action} of 100,000: ${await workByFrame(playground, () => playground.run(action))}`);
+  const runs = [];
+  for (const action of ["invoke_all", "submit", "invoke_all", "submit"]) {
+    runs.push(await workByFrame(playground, () => playground.run(action)));
   }
+  console.log(`Work a frame, four runs of 100,000 on a fresh page: ${percentiles(runs.flat())}`);
+  console.log(`Work a frame, the first run alone: ${percentiles(runs[0])}`);
   await playground.set("slowdown", "1");
   const replay = () => playground.press("Replay").then(() => playground.read(".play", /Replay/));
-  console.log(`Work a frame, replaying them: ${await workByFrame(playground, replay)}`);
+  console.log(`Work a frame, replaying the last: ${percentiles(await workByFrame(playground, replay))}`);
 }
 
 /** @type {Measurement} */

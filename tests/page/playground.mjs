@@ -181,6 +181,7 @@ export function inBrowser(browserName) {
         await steps(playground);
       } catch (error) {
         context.diagnostic(`faults: ${playground.faults.join("\n")}`);
+        context.diagnostic(`page: ${await playground.page.evaluate(() => document.body.innerText.slice(0, 1000))}`);
         throw error;
       }
       assert.deepEqual(playground.faults, []);

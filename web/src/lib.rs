@@ -1,7 +1,7 @@
 //! The playground's page. `workcrew-scenario` runs the pools and keeps the event log; this crate draws it.
 //!
 //! [`state`] holds what the page knows, [`store`] shares it and drives the frames, [`views`] turns it into
-//! HTML a few times a second, and [`canvas`] paints the timeline and the picture on every frame.
+//! HTML a few times a second, and [`canvas`] paints the timeline and the picture on the frames between.
 #![cfg(target_arch = "wasm32")]
 
 mod app;

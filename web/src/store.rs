@@ -11,7 +11,7 @@ use crate::browser;
 use crate::canvas::Painter;
 use crate::state::{Run, State};
 
-/// Canvases follow every frame. Text changes this often at most: faster is unreadable and costs layout.
+/// Text changes this often at most: faster is unreadable and costs layout.
 const TEXT_INTERVAL_MS: f64 = 125.0;
 /// A resting page asks for no frames and a hidden one gets none, so a timer also reads the event log.
 const HEARTBEAT_MS: i32 = 200;
