@@ -5,7 +5,7 @@ use core::task::Poll;
 use crate::error::{RejectReason, TaskError};
 use crate::platform::{self, on_trap};
 use crate::queue::{self, Queue, Taker};
-use crate::sync::{Arc, Weak};
+use crate::sync::{Arc, AtomicBool, Weak};
 use crate::task::{
     Body, Clock, Frame, Home, Host, Kind, Lead, Outcome, Refused, Roster, Runner, Seat, Start, TaskRef, Why,
     Work, context, create, for_each_surely,
@@ -167,7 +167,10 @@ impl Turn {
     /// Runs tasks. Returns whether the turn is over, as opposed to giving way.
     fn run_tasks(&self, turn: &TaskRef, outer: &Runner<'_>) -> bool {
         let Self { lane, home } = self;
-        let runner = Runner { home: Some(home), hooks: outer.hooks, ..Runner::default() };
+        // Like a worker, it leaves a batch between members where the host needs its turn too.
+        let surplus = AtomicBool::new(false);
+        let runner =
+            Runner { home: Some(home), hooks: outer.hooks, surplus: Some(&surplus), ..Runner::default() };
         let is_stopped = || lane.beneath.ancestry().any(|home| home.roster().is_stopped());
         // A worker that waits for one of the tasks must not be caught in a later one.
         let is_helped = turn.watchers().iter().any(|(watcher, _)| watcher.is_for_this_thread());

@@ -103,6 +103,18 @@ async fn the_page_and_deadlines_get_turns_while_tasks_keep_coming() -> Outcome {
 }
 
 #[wasm_bindgen_test]
+async fn a_deadline_gets_a_turn_between_the_members_of_a_batch_on_a_lane() -> Outcome {
+    let lane = executors::fixed(1)?.serial();
+    let busy = |lane: Serial| {
+        let until = lane.now() + MS;
+        while lane.now() < until {}
+    };
+    let members = (0..5_000).map(|_| lane.clone()).map(|lane| move || busy(lane));
+    assert_eq!(lane.invoke_all(members).timeout(50 * MS).await.err(), Some(TaskError::TimedOut));
+    Ok(())
+}
+
+#[wasm_bindgen_test]
 async fn a_panic_settles_its_handle_and_the_pool_goes_on() -> Outcome {
     // The test runner's own hook would fail the test. After one trap no hook can be set, so all are in this test.
     std::panic::set_hook(Box::new(|panic| wasm_bindgen_test::console_log!("{panic}")));
