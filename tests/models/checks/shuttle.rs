@@ -44,8 +44,12 @@ fn explore<S: Scheduler + 'static>(name: &'static str, scheduler: impl Fn(u64) -
         let timing = Timing { tick: [1, 1_000, 20_000][seed as usize % 3], early_timeouts: seed as u32 % 7 };
         Runner::new(scheduler(seed), config).run(move || {
             let round = Round::new(seed, SHUTTLE);
-            world::LABEL.set(format!("{name} with WORKCREW_SEEDS={seed}..{}", seed + 1));
+            let shown = round.clone();
+            world::LABEL
+                .set(Box::new(move || format!("{name} with WORKCREW_SEEDS={seed}..{}\n{shown}", seed + 1)));
             world::run(timing, || round.run(&mut Totals::default()));
+            // The round holds the pool's memory, which must go while shuttle still runs.
+            world::LABEL.set(Box::new(String::new));
         });
     }
 }

@@ -21,7 +21,8 @@ pub fn check(preemptions: usize, timing: Timing, model: impl Fn() + Send + Sync 
     builder.preemption_bound.get_or_insert(preemptions);
     builder.max_branches = 5_000;
     let name = std::thread::current().name().unwrap_or_default().to_owned();
-    world::LABEL.set(format!("{name} with {timing:?}"));
+    let label = format!("{name} with {timing:?}");
+    world::LABEL.set(Box::new(move || label.clone()));
     let (model, schedules) = (Arc::new(model), Arc::new(AtomicU64::new(0)));
     let counter = Arc::clone(&schedules);
     builder.check(move || {

@@ -52,7 +52,7 @@ struct Books {
 thread_local! {
     static BOOKS: RefCell<Books> = RefCell::default();
     /// What to print after a failure, so that it can be found again.
-    pub static LABEL: RefCell<String> = RefCell::default();
+    pub static LABEL: RefCell<Box<dyn Fn() -> String>> = RefCell::new(Box::new(String::new));
 }
 
 checker::thread_local! {
@@ -103,7 +103,8 @@ pub fn run(timing: Timing, model: impl FnOnce()) {
             if !panic.payload().is::<&str>() && !panic.payload().is::<String>() {
                 return;
             }
-            let _ = writeln!(std::io::stderr(), "model failed: {}\n{panic}", LABEL.take());
+            let _ =
+                writeln!(std::io::stderr(), "model failed: {}\n{panic}", LABEL.with_borrow(|label| label()));
             let _ = writeln!(std::io::stderr(), "{}", std::backtrace::Backtrace::capture());
             process::exit(101);
         }));

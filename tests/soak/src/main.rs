@@ -60,7 +60,7 @@ fn fail(cause: &dyn std::fmt::Display) -> ! {
         eprintln!("to try again: cargo xtask soak --seconds 60 --repeat --seed {}", round.seed());
         // On another thread, because reading a stuck pool may itself hang.
         thread::spawn(move || {
-            eprintln!("{round}");
+            eprintln!("{round:#}");
             process::exit(1);
         });
         thread::sleep(Duration::from_secs(2));

@@ -22,7 +22,7 @@ enum Ending {
     Drop,
 }
 
-/// One pool and the clients that use it. Its `Display` tells where it stands.
+/// One pool and the clients that use it. Its `Display` tells where it stands, and with `{:#}` asks the pool too.
 pub struct Round {
     seed: u64,
     rng: Rng,
@@ -147,7 +147,7 @@ impl Round {
 
     fn check_accounts(&self, stats: &Stats) {
         let ended = stats.completed + stats.caller_ran + stats.rejected + stats.cancelled + stats.returned;
-        assert_eq!(stats.submitted, ended, "the counts do not add up: {self}");
+        assert_eq!(stats.submitted, ended, "the counts do not add up: {stats:?}");
         let left = [stats.threads, stats.starting, stats.active, stats.idle, stats.queued, stats.suspended];
         assert_eq!((left, stats.blocked_submitters), ([0; 6], 0), "a terminated pool holds nothing");
         assert!(stats.largest <= MOST_THREADS);
@@ -176,6 +176,9 @@ impl fmt::Display for Round {
         writeln!(f, "operations: {mix:?}")?;
         writeln!(f, "clients: {:?}", self.doing.iter().map(name).collect::<Vec<_>>())?;
         writeln!(f, "{:?}", self.ledger.counts)?;
+        if !f.alternate() {
+            return Ok(());
+        }
         match self.pool.get().and_then(WeakPool::upgrade) {
             // Never dropped: as the last reference, it would wait for a pool that may be stuck.
             Some(pool) => {
