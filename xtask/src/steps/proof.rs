@@ -10,6 +10,15 @@ use crate::shell::{CommandExt, cargo};
 use crate::tools;
 
 const SHORT_SOAK: &str = "--locked -p workcrew-soak -- --seconds 8";
+/// Contract tests that measure CPU time, or whose sheer volume takes minutes under the sanitizer.
+const NOT_SANITIZED: [&str; 6] = [
+    "os_threads::cpu",
+    "million",
+    "stack_depth_follows",
+    "long_chains",
+    "from_nanoseconds_to_centuries",
+    "tour::scheduling_and_forking",
+];
 
 pub fn jdk() -> Result<()> {
     let java = tools::java()?;
@@ -35,9 +44,8 @@ pub fn soak(arguments: Arguments) -> Result<()> {
 }
 
 pub fn sanitizer() -> Result<()> {
-    // Those left out are too long for the sanitizer, or measure CPU time.
-    let suite = "--locked -p workcrew-tests --test contract -- --quiet --skip million --skip os_threads::cpu";
-    sanitized("test")?.words(suite).run()?;
+    let skips = NOT_SANITIZED.iter().flat_map(|name| ["--skip", name]);
+    sanitized("test")?.words("--locked -p workcrew-tests --test contract -- --quiet").args(skips).run()?;
     run_without_reports(sanitized("run")?.words(SHORT_SOAK))
 }
 
@@ -53,7 +61,8 @@ fn sanitized(verb: &str) -> Result<Command> {
     let rust = tools::rust()?;
     let mut cargo = rust.cargo("sanitizer");
     cargo.args([verb, "-Zbuild-std", "--target", &rust.host]).env("RUSTC_BOOTSTRAP", "1");
-    cargo.env("RUSTFLAGS", "-Zsanitizer=thread").env("TSAN_OPTIONS", "halt_on_error=1");
+    // A process-wide pool never ends, so nobody joins the last thread to leave it.
+    cargo.env("RUSTFLAGS", "-Zsanitizer=thread").env("TSAN_OPTIONS", "halt_on_error=1:report_thread_leaks=0");
     Ok(cargo)
 }
 
