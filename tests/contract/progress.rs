@@ -99,3 +99,18 @@ fn an_overrunning_series_starves_no_outsider() {
     assert_eq!(pool.submit(|| 7)?.get(), Ok(7));
     assert!(series.cancel());
 }
+
+#[apply(contract)]
+fn work_that_was_admitted_before_cannot_starve_a_submitter_at_a_hand_off_queue() {
+    let pool = sized(1, 1, Queue::Handoff).when_full(WhenFull::Block).build()?;
+    let polled = Latch::default();
+    let note_poll = polled.opener();
+    let restless = pool.spawn(std::future::poll_fn(move |cx| {
+        note_poll();
+        cx.waker().wake_by_ref();
+        Poll::<()>::Pending
+    }))?;
+    polled.wait();
+    assert_eq!(pool.submit(|| 7)?.get(), Ok(7));
+    assert!(restless.cancel());
+}

@@ -12,7 +12,8 @@ use crate::error::{RejectReason, Rejected, TaskError};
 use crate::platform;
 use crate::sync::{Arc, Patience, STREAM_PAUSE, pause_for};
 use crate::task::{
-    Call, Frame, Handle, Home, Lead, Plain, Refused, Stake, Start, TaskRef, Until, Watcher, Work, create,
+    Call, Frame, Handle, Home, Lead, Plain, Refused, Seat, Stake, Start, TaskRef, Until, Watcher, Work,
+    create,
 };
 
 /// With fewer places than this, the workers might run dry while a submitter pauses.
@@ -65,13 +66,27 @@ impl Pool {
             && let Some((_, first)) = tail.lobby.waiting.first_key_value()
             && let may_grow = (!tail.last_start_failed || tail.crew.threads() == 0)
             && let Some(starts) = self.threads_for(tail, first.work.as_work().len(), may_grow)
-            && let Some((_, first)) = tail.lobby.waiting.pop_first()
         {
-            self.place(tail, &first.home, first.work.as_work(), starts, errands);
-            errands.wakers.push(first.waker);
-            if tail.lobby.is_empty() {
-                tail.set_room_wanted(false);
-            }
+            self.admit_first(tail, starts, errands);
+        }
+    }
+
+    /// The same, after a worker has been to the queue. If it took a timer or a woken future, a hand-off queue lets
+    /// one submitter line up behind those: they might otherwise leave no worker idle, ever.
+    pub(super) fn admit_after_take(&self, tail: &mut Tail<'_>, took_pass: bool, errands: &mut Errands) {
+        self.admit_from_lobby(tail, errands);
+        let is_passed_over = took_pass && self.settings.queue == Queue::Handoff && tail.life == Life::Running;
+        if is_passed_over && tail.waiting(Seat::Place) == 0 {
+            self.admit_first(tail, 0, errands);
+        }
+    }
+
+    fn admit_first(&self, tail: &mut Tail<'_>, starts: usize, errands: &mut Errands) {
+        let Some((_, first)) = tail.lobby.waiting.pop_first() else { return };
+        self.place(tail, &first.home, first.work.as_work(), starts, errands);
+        errands.wakers.push(first.waker);
+        if tail.lobby.is_empty() {
+            tail.set_room_wanted(false);
         }
     }
 

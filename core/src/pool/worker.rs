@@ -142,7 +142,7 @@ impl Shift {
         let mut tail = pool.queue.tail();
         let mut errands = Errands::default();
         let next = self.look(pool, &mut tail, waker, &mut errands);
-        pool.admit_from_lobby(&mut tail, &mut errands);
+        pool.admit_after_take(&mut tail, core::mem::take(&mut self.taker.took_pass), &mut errands);
         let is_at_rest = tail.crew.running + tail.crew.searching == 0;
         // Users' wakers and thread factories may park, and so use up a wake-up that was meant for this worker.
         let may_have_parked = !errands.wakers.is_empty() || !errands.starts.is_empty();
@@ -175,7 +175,7 @@ impl Shift {
             let Some(taken) = pool.queue.take_from_stream(&mut self.taker, || true) else { return };
             if self.taker.room_wanted {
                 let (mut tail, mut errands) = (pool.queue.tail(), Errands::default());
-                pool.admit_from_lobby(&mut tail, &mut errands);
+                pool.admit_after_take(&mut tail, core::mem::take(&mut self.taker.took_pass), &mut errands);
                 pool.run_errands(tail, errands);
             }
             self.taker.run(taken, runner);

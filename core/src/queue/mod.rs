@@ -136,7 +136,7 @@ impl<S> Queue<S> {
             taker.collisions += 1;
             self.head.lock.lock()
         });
-        taker.room_wanted = head.room_wanted;
+        (taker.room_wanted, taker.took_pass) = (head.room_wanted, false);
         loop {
             if self.peek_placed_batch(&mut head, &mut taker.slot) {
                 return Some(Taken::Batch);
@@ -150,6 +150,7 @@ impl<S> Queue<S> {
                         task.prefetch_successors();
                     }
                     let Some((claim, seat)) = task.claim_seated() else { continue };
+                    taker.took_pass = seat == Seat::Pass;
                     (Taken::Task(claim), seat)
                 }
                 Record::Batch => {

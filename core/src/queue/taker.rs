@@ -14,6 +14,8 @@ pub(crate) struct Taker {
     pub(crate) departures: u64,
     /// Whether a submitter was waiting for room at the last take.
     pub(crate) room_wanted: bool,
+    /// Whether that take was of an entry with a pass.
+    pub(crate) took_pass: bool,
     /// How often the head was busy.
     pub(crate) collisions: u32,
 }
@@ -29,8 +31,14 @@ pub(crate) enum Taken {
 }
 
 impl Taker {
-    pub(crate) const NEW: Self =
-        Self { slot: Slot::EMPTY, run_length: 0, departures: 0, room_wanted: false, collisions: 0 };
+    pub(crate) const NEW: Self = Self {
+        slot: Slot::EMPTY,
+        run_length: 0,
+        departures: 0,
+        room_wanted: false,
+        took_pass: false,
+        collisions: 0,
+    };
 
     /// Runs what was taken. The current frame is that of `runner`.
     #[inline(always)]
