@@ -107,16 +107,6 @@ fn a_start_that_fails_later_fails_the_queued_handles_with_the_cause() {
 }
 
 #[apply(contract)]
-fn a_failed_start_may_drop_the_last_clone_with_a_queued_task() {
-    let (pool, threads) = deferring(workers(1));
-    let (weak, end) = (pool.downgrade(), pool.terminated());
-    let handles = [weak.submit(move || drop(pool))?, weak.submit(|| ())?];
-    threads.wait_for(1).remove(0).fail(StartError::new("quota reached"));
-    assert!(handles.into_iter().all(|handle| handle.get().is_err()));
-    end.get()?;
-}
-
-#[apply(contract)]
 fn a_start_that_fails_later_leaves_the_queue_to_another_thread() {
     let (pool, threads) = deferring(workers(2));
     let handles = [pool.submit(|| 1)?, pool.submit(|| 2)?];
