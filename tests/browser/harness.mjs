@@ -58,11 +58,33 @@ function find(setting, names) {
   return found;
 }
 
+/**
+ * Firefox's remote control watches for new Workers. While it does, `new Worker` inside a Worker now and then never
+ * returns (seen in ESR 153). No test needs that watch and no user has it, but only Firefox's own code can end it.
+ */
+async function launchFirefox() {
+  const executablePath = find("FIREFOX_BIN", ["firefox", "firefox-esr"]);
+  const args = ["--remote-allow-system-access"];
+  const browser = await puppeteer.launch({ browser: "firefox", executablePath, args });
+  const { connection } = /** @type {any} */ (browser);
+  const watcher = "chrome://remote/content/shared/js-process-actors/WebDriverWorkerListenerActor.sys.mjs";
+  try {
+    const tree = await connection.send("browsingContext.getTree", { "moz:scope": "chrome" });
+    const { result } = await connection.send("script.evaluate", {
+      expression: `ChromeUtils.importESModule("${watcher}").unregisterWebDriverWorkerListenerActor()`,
+      target: { context: tree.result.contexts[0].context },
+      awaitPromise: false,
+    });
+    if (result.type !== "success") throw new Error(result.exceptionDetails.text);
+  } catch (error) {
+    console.warn(`This Firefox may still be watching for Workers: ${error}`);
+  }
+  return browser;
+}
+
 /** @param {"chromium" | "firefox"} [name] */
 export function launch(name = "chromium") {
-  if (name === "firefox") {
-    return puppeteer.launch({ browser: "firefox", executablePath: find("FIREFOX_BIN", ["firefox", "firefox-esr"]) });
-  }
+  if (name === "firefox") return launchFirefox();
   const args = ["--disable-gpu", "--disable-quic", "--disable-component-update"];
   // Chromium refuses to run its sandbox as root.
   if (process.getuid?.() === 0) args.push("--no-sandbox");
