@@ -191,6 +191,19 @@ fn waiting_for_room_that_no_worker_can_make_is_a_deadlock() {
 }
 
 #[apply(contract)]
+fn a_timer_that_waits_for_room_while_the_other_worker_waits_for_it_is_a_deadlock() {
+    let pool = sized(2, 2, Queue::Bounded(1)).when_full(WhenFull::Block).build()?;
+    let (gate, own) = (Gate::default(), pool.clone());
+    let timer = pool.schedule_fallible(Duration::ZERO, gate.then(move || own.execute(|| ())))?;
+    gate.wait_for(1);
+    let waiter = pool.submit_fallible(gate.then(move || timer.get()))?;
+    gate.wait_for(2);
+    pool.execute(|| ())?;
+    gate.open();
+    assert_eq!(waiter.get(), Err(TaskError::Deadlock));
+}
+
+#[apply(contract)]
 fn a_worker_waits_for_room_that_another_worker_can_make() {
     let pool = sized(2, 2, Queue::Handoff).when_full(WhenFull::Block).build()?;
     let (gate, own) = (occupy(&pool, 1), pool.clone());

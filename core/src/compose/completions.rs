@@ -153,12 +153,15 @@ impl<T> Iterator for Completions<T> {
         if Frame::current(|frame| frame.is_some()) {
             self.tell(&watcher, Need::Certain);
         }
-        let stake = self.outstanding[&oldest].task().stake();
+        let awaited = self.outstanding[&oldest].task().clone();
         let mut arrived = None;
-        let waited = watcher.wait(stake, || {
-            arrived = self.next_settled(Some(watcher.clone().into()));
-            arrived.is_some()
-        });
+        let waited = watcher.wait(
+            || awaited.stake(),
+            || {
+                arrived = self.next_settled(Some(watcher.clone().into()));
+                arrived.is_some()
+            },
+        );
         self.gave_up = waited.is_err();
         self.watcher = Some(watcher).filter(|_| waited.is_ok());
         match waited {

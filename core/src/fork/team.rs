@@ -14,7 +14,7 @@ use super::join::HalfRef;
 use crate::error::TaskError;
 use crate::platform::{self, on_trap};
 use crate::sync::{Arc, AtomicBool, AtomicUsize, CachePadded, Lock, Patience, Relaxed, SeqCst};
-use crate::task::{Body, Frame, Home, Kind, Outcome, Runner, Start, TaskRef, Watcher, create};
+use crate::task::{Body, Frame, Home, Kind, Outcome, Runner, Stake, Start, TaskRef, Watcher, create};
 
 pub(super) struct Team {
     /// Somebody would like to hear of the next half on offer. Read at each offer, so it is written rarely.
@@ -162,21 +162,24 @@ impl Team {
         while !is_done() {
             let mut stolen = None;
             // It has no last resort and may block, so the wait cannot fail.
-            let _ = watcher.wait_regardless(crate::task::Stake::OnPool, || {
-                if is_done() {
-                    return true;
-                }
-                stolen = self.steal(Some(address)).or_else(|| {
-                    let mut roll = self.roll.lock();
-                    if !roll.joiners.iter().any(|other| Arc::ptr_eq(other, watcher)) {
-                        roll.joiners.push(watcher.clone());
+            let _ = watcher.wait_regardless(
+                || Stake::OnPool,
+                || {
+                    if is_done() {
+                        return true;
                     }
-                    self.wanted.store(true, SeqCst);
-                    drop(roll);
-                    self.steal(Some(address))
-                });
-                stolen.is_some()
-            });
+                    stolen = self.steal(Some(address)).or_else(|| {
+                        let mut roll = self.roll.lock();
+                        if !roll.joiners.iter().any(|other| Arc::ptr_eq(other, watcher)) {
+                            roll.joiners.push(watcher.clone());
+                        }
+                        self.wanted.store(true, SeqCst);
+                        drop(roll);
+                        self.steal(Some(address))
+                    });
+                    stolen.is_some()
+                },
+            );
             stolen.into_iter().for_each(|stolen| self.run(stolen));
         }
     }

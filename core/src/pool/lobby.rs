@@ -126,7 +126,7 @@ impl Pool {
         // A deadline may end a batch while it waits here.
         let _listener = work.task().listen(Until::Done, watcher.clone().into());
         let stake = if Frame::is_inside(self) { Stake::ForRoom } else { Stake::Elsewhere };
-        let waited = watcher.wait(stake, || work.task().is_done() || self.is_wait_over(key, &mut None));
+        let waited = watcher.wait(|| stake, || work.task().is_done() || self.is_wait_over(key, &mut None));
         let reason = waited.err().map(|error| match error {
             TaskError::Deadlock => RejectReason::Deadlock,
             // The submitter was cancelled, and waits no longer.

@@ -67,7 +67,7 @@ impl TaskRef {
             return Err(TaskError::Cancelled);
         }
         if limit.is_none() && Frame::current(|frame| frame.is_some()) {
-            return self.wait_inside_task(|watcher| watcher.wait(self.stake(), || self.is_done()));
+            return self.wait_inside_task(|watcher| watcher.wait(|| self.stake(), || self.is_done()));
         }
         if !platform::can_block() {
             return Err(TaskError::WouldBlock);
@@ -100,20 +100,21 @@ impl TaskRef {
 
     /// Blocks until the task is done, even if the current task is cancelled.
     pub(crate) fn wait_regardless(&self) -> Result<(), TaskError> {
-        self.wait_inside_task(|watcher| watcher.wait_regardless(self.stake(), || self.is_done()))
+        self.wait_inside_task(|watcher| watcher.wait_regardless(|| self.stake(), || self.is_done()))
     }
 
     fn nudge(&self) {
         self.home().iter().flat_map(|home| home.ancestry()).for_each(|home| home.nudge());
     }
 
-    /// What waiting for this task amounts to for the pool that this thread works for.
+    /// What waiting for this task now amounts to for the pool that this thread works for.
     pub(crate) fn stake(&self) -> Stake {
         let on_own_pool = |frame: Option<&Frame<'_>>| {
             let (_, pool) = frame?.worker()?;
             Some(self.home()?.ancestry().any(|home| home.is(&**pool)))
         };
-        let ends_by_time = self.due().is_some();
+        // Once a timer has a worker, it ends only if that worker gets on.
+        let ends_by_time = self.due().is_some() && !(self.kind().runs_on_host() && self.state().is_running());
         if !ends_by_time && Frame::current(on_own_pool) == Some(true) {
             Stake::OnPool
         } else {

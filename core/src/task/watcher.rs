@@ -97,7 +97,7 @@ impl Watcher {
     /// Like `wait_regardless`, but gives up once the current task is cancelled.
     pub(crate) fn wait(
         self: &Arc<Self>,
-        stake: Stake,
+        stake: impl Fn() -> Stake,
         mut ready: impl FnMut() -> bool,
     ) -> Result<(), TaskError> {
         let _listeners = current::listen(&self.clone().into());
@@ -112,7 +112,7 @@ impl Watcher {
     /// Blocks until `ready`, which the caller has arranged to be followed by a wake-up of this watcher.
     pub(crate) fn wait_regardless(
         self: &Arc<Self>,
-        stake: Stake,
+        stake: impl Fn() -> Stake,
         mut ready: impl FnMut() -> bool,
     ) -> Result<(), TaskError> {
         Frame::current(|frame| {
@@ -145,6 +145,7 @@ impl Watcher {
                 if core::mem::take(&mut may_spin) && Patience::spin_on_this_thread(|| self.is_woken()) {
                     continue;
                 }
+                let stake = stake();
                 let stalls = stake != Stake::Elsewhere || !resorts.is_empty();
                 if self.sleep(pool.filter(|_| stalls), stake == Stake::ForRoom || !resorts.is_empty()) {
                     continue;

@@ -15,7 +15,8 @@ const CASES: &str = "--locked --package workcrew-browser-tests";
 const STACK_CHECK: &str = "--stack-check --set-globals=__stack_base=-16";
 
 /// The packages that have code for threaded WebAssembly.
-const WASM_PACKAGES: &str = "-p workcrew -p workcrew-tests -p workcrew-browser-tests \
+/// The core is linted as their dependency, which leaves out its native examples.
+const WASM_PACKAGES: &str = "-p workcrew-tests -p workcrew-browser-tests \
     -p workcrew-scenario -p workcrew-playground -p workcrew-bench-browser";
 
 pub fn clippy() -> Result<()> {
