@@ -9,11 +9,15 @@ use super::{Queue, WhenFull};
 use crate::error::{Refusal, RejectReason};
 use crate::platform::{StartError, contain};
 use crate::queue;
+use crate::sync::{Patience, STREAM_PAUSE, pause_for};
 use crate::task::{
     Body, Frame, Handle, Home, Host, Job, Lead, Refused, Runner, Seat, Work, context, create_placed,
     for_each_surely,
 };
 use crate::{TaskError, task};
+
+/// With fewer places than this, the workers might run dry while a submitter pauses.
+const ROOMY: usize = 256;
 
 impl Pool {
     /// Queues a small closure with no allocation, or gives it back for the general path.
@@ -23,7 +27,8 @@ impl Pool {
             return Err(closure);
         }
         let mut tail = self.queue.tail();
-        if !self.has_room_as_it_is(&mut tail) {
+        let must_recount = tail.seated(Seat::Place) >= tail.fast_limit;
+        if must_recount && !self.recount_room(&mut tail) {
             if !self.leaves_to_caller(tail) {
                 return Err(closure);
             }
@@ -31,7 +36,12 @@ impl Pool {
             return Ok(());
         }
         tail.push_closure(closure);
+        let is_nearly_full =
+            must_recount && tail.fast_limit.wrapping_sub(tail.seated(Seat::Place)) < ROOMY as u64 / 2;
         Self::wake_and_unlock(tail);
+        if is_nearly_full {
+            self.give_workers_a_head_start();
+        }
         Ok(())
     }
 
@@ -56,6 +66,16 @@ impl Pool {
         let worker = tail.crew.wake_one();
         drop(tail);
         worker.into_iter().for_each(Waker::wake);
+    }
+
+    /// Slows a submitter that has caught up with the workers, if the policy is one that slows submitters. Were it to
+    /// fill each place as it came free, the two ends of the queue would trade cache lines for every task.
+    #[cold]
+    pub(super) fn give_workers_a_head_start(&self) {
+        let pushes_back = matches!(self.settings.when_full, WhenFull::CallerRuns | WhenFull::Block);
+        if pushes_back && matches!(self.settings.queue, Queue::Bounded(ROOMY..)) && Patience::is_possible() {
+            pause_for(STREAM_PAUSE);
+        }
     }
 
     /// Whether one more task can be queued with no new thread.

@@ -10,14 +10,11 @@ use super::engine::{Errands, Pool, Tail};
 use super::lifecycle::Life;
 use crate::error::{RejectReason, Rejected, TaskError};
 use crate::platform;
-use crate::sync::{Arc, Patience, STREAM_PAUSE, pause_for};
+use crate::sync::Arc;
 use crate::task::{
     Call, Frame, Handle, Home, Lead, Plain, Refused, Seat, Stake, Start, TaskRef, Until, Watcher, Work,
     create,
 };
-
-/// With fewer places than this, the workers might run dry while a submitter pauses.
-const ROOMY: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Lobby {
@@ -132,10 +129,7 @@ impl Pool {
             // The submitter was cancelled, and waits no longer.
             _ => RejectReason::QueueFull,
         });
-        // Let the workers make more room than one place, or every next task would come through here too.
-        if matches!(self.settings.queue, Queue::Bounded(ROOMY..)) && Patience::is_possible() {
-            pause_for(STREAM_PAUSE);
-        }
+        self.give_workers_a_head_start();
         self.leave_lobby(key, reason)
     }
 

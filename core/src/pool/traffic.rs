@@ -9,6 +9,8 @@ const TINY: u64 = 60;
 const SIZEABLE: u64 = 1_000;
 /// Below this many, tasks arrive faster than a thread can be woken.
 const BRISK: u64 = 15_000;
+/// Below this many, they would if no thread had to be: the wake-ups themselves may be what sets the pace.
+const STEADY: u64 = 3 * BRISK;
 /// Fewer departures than this say nothing about the pace.
 const SAMPLE: u64 = 8;
 /// How long a probe keeps off the queue, in nanoseconds.
@@ -21,6 +23,8 @@ const RAREST_PROBE: u32 = 1024;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Pace {
     Slow,
+    /// Worth one nap, to see whether it gets brisk.
+    Steady,
     Brisk,
     /// The others are faster without this worker.
     Tiny,
@@ -64,12 +68,13 @@ impl Traffic {
     pub(super) fn pace(&mut self, by_others: u64) -> Pace {
         let now = Mark::now(by_others);
         let (tasks, time) = now.since(self.others);
-        if tasks >= SAMPLE || time >= SAMPLE * BRISK {
+        if tasks >= SAMPLE || time >= SAMPLE * STEADY {
             self.others = now;
         }
         match time.checked_div(tasks).filter(|_| tasks >= SAMPLE) {
             Some(cost) if cost < self.shared_cost => Pace::Tiny,
             Some(..BRISK) => Pace::Brisk,
+            Some(cost) if cost < STEADY => Pace::Steady,
             _ => Pace::Slow,
         }
     }

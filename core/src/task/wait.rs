@@ -11,6 +11,9 @@ use crate::sync::{Arc, Patience, STREAM_PAUSE, pause_for};
 
 /// A thread that finds this many outcomes ready in a row is reading a stream of them.
 const STREAM: u32 = 4;
+/// This many entries may be the awaited one and the remains of earlier ones. More mean that the workers are busy,
+/// and could use the waiter's core.
+const SHORT_BACKLOG: u64 = 4;
 /// Behind this many queued tasks a waiter first takes a nap, so that many results gather for one wake-up. That
 /// spares the workers a system call for each, and may delay one result by the nap.
 const LONG_BACKLOG: u64 = 32;
@@ -77,9 +80,8 @@ impl TaskRef {
         if platform::with_local(|local| local.gets.take()) >= STREAM && Patience::is_possible() {
             pause_for(STREAM_PAUSE);
         }
-        // One entry may be this task's own, waiting for a worker to wake.
         let backlog = || self.home().map_or(0, |home| home.backlog());
-        if Patience::spin_on_this_thread_unless(|| self.is_done(), || backlog() > 1) {
+        if Patience::spin_on_this_thread_unless(|| self.is_done(), || backlog() > SHORT_BACKLOG) {
             return Ok(());
         }
         self.nudge();
