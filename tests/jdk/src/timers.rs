@@ -119,11 +119,15 @@ impl Subject for TimerRun {
     }
 
     fn observe(&mut self) -> String {
-        let Rig { pool, timers, order, .. } = self.0.as_mut().expect("the first step builds");
+        let Rig { gate, pool, timers, order, .. } = self.0.as_mut().expect("the first step builds");
         let outcomes: Vec<_> = timers.iter_mut().map(|(watched, _)| watched.outcome()).collect();
+        let order = order.lock().unwrap().clone();
+        // A series enters the order during its run, and is a waiting timer again only once that has ended.
+        if gate.is_none() && pool.stats().active > 0 {
+            return "still running".into();
+        }
         format!(
-            "order {:?} shutdown {} terminated {} timers {}",
-            order.lock().unwrap(),
+            "order {order:?} shutdown {} terminated {} timers {}",
             pool.is_shutdown(),
             pool.is_terminated(),
             outcomes.join(" ")
