@@ -63,14 +63,4 @@ impl AtomicU64 {
     ) -> Result<u64, u64> {
         self.fetch_update(set, get, |value| (value == old).then_some(new))
     }
-
-    pub(crate) fn compare_exchange_weak(
-        &self,
-        old: u64,
-        new: u64,
-        set: Ordering,
-        get: Ordering,
-    ) -> Result<u64, u64> {
-        self.compare_exchange(old, new, set, get)
-    }
 }
