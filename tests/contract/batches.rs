@@ -48,10 +48,11 @@ fn with_no_tasks_invoke_all_succeeds_and_invoke_any_fails_at_once() {
 fn at_the_deadline_finished_results_are_kept_and_the_rest_time_out() {
     let (executor, tokens, sleeper) =
         (crate::traits::Manual::default(), Tokens::default(), Sleeper::default());
-    let batch = executor.invoke_all_timeout(tasks![|| (), sleeper.task(), tokens.task()], ms(200));
+    let (start, limit) = (Immediate.now(), ms(200));
+    let batch = executor.invoke_all_timeout(tasks![|| (), sleeper.task(), tokens.task()], limit);
     let mut jobs = executor.take().into_iter();
     jobs.next().unwrap().run();
-    let in_time = !batch.is_done();
+    let in_time = Immediate.now() - start < limit;
     jobs.next().unwrap().run();
     let results = batch.get()?;
     assert_eq!(results[1..], [Err(TaskError::TimedOut), Err(TaskError::TimedOut)]);

@@ -167,7 +167,8 @@ fn a_stage_that_a_shutdown_releases_can_wait_for_the_end() {
         let pool = executors::fixed(1)?;
         let series = pool.schedule_at_fixed_rate(HOUR, HOUR, || ())?;
         let future = pool.spawn(pool.sleep(HOUR))?;
-        eventually(|| pool.stats().suspended == 2);
+        // A future counts as suspended just before its poll ends, and until then its worker would release the stage.
+        eventually(|| matches!(pool.stats(), Stats { suspended: 2, active: 0, .. }));
         let (first, second) = (pool.clone(), pool.clone());
         let canceller = future.canceller();
         let after_series = series.handle(move |_| {

@@ -185,15 +185,15 @@ fn on_cancel_fires_once_and_only_while_its_guard_lives() {
 #[apply(contract)]
 fn shutdown_now_fires_on_cancel_for_a_task_with_no_handle() {
     let (pool, started, released) = (executors::fixed(1)?, Latch::default(), Latch::default());
-    let start = started.opener();
+    let (start, own) = (started.opener(), released.clone());
     pool.execute(move || {
-        let _guard = current::on_cancel(released.opener());
+        let _guard = current::on_cancel(own.opener());
         start();
-        released.wait();
+        own.wait();
     })?;
     started.wait();
     pool.shutdown_now();
-    pool.await_termination(PATIENCE / 2)?;
+    assert!(released.is_open());
 }
 
 #[apply(contract)]

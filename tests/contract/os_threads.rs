@@ -85,29 +85,35 @@ fn by_default_an_unread_failure_goes_to_standard_error_once() {
 mod cpu {
     use super::*;
 
-    /// The time that this process's live threads have spent on a CPU, and how often they were put on one.
-    fn usage() -> (Duration, u64) {
+    /// The nanoseconds on a CPU of each live thread of an unnamed pool, and of the clock.
+    fn usage() -> Vec<u64> {
+        let of_thread = |folder: std::path::PathBuf| {
+            let read = |file| std::fs::read_to_string(folder.join(file)).ok();
+            read("comm").filter(|name| name.starts_with("pool-") || name.starts_with("workcrew-"))?;
+            read("schedstat")?.split(' ').next()?.parse().ok()
+        };
         let threads = std::fs::read_dir("/proc/self/task").unwrap();
-        let files =
-            threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok());
-        files.fold((Duration::ZERO, 0), |(time, turns), text| {
-            let fields: Vec<u64> = text.split_whitespace().map(|field| field.parse().unwrap()).collect();
-            (time + Duration::from_nanos(fields[0]), turns + fields[2])
-        })
+        threads.filter_map(|thread| of_thread(thread.ok()?.path())).collect()
     }
 
     #[apply(contract)]
     fn an_idle_pool_with_a_distant_timer_never_wakes() {
+        const WORKERS_AND_CLOCK: usize = 5;
         in_a_process_of_its_own("cpu::an_idle_pool_with_a_distant_timer_never_wakes", || {
             let pool = executors::scheduled(4).unwrap();
             pool.invoke_all([|| (); 1000]).get().unwrap();
             let timers = [HOUR, Duration::MAX].map(|delay| pool.schedule(delay, || ()).unwrap());
-            eventually(|| pool.stats().idle == 4);
-            std::thread::sleep(ms(200));
-            let before = usage();
-            std::thread::sleep(Duration::from_secs(5));
-            let after = usage();
-            assert!(after.0 - before.0 < ms(5), "{before:?} to {after:?}");
+            // Threads may take any time to fall asleep. Each turn that one of them gets starts the count again.
+            let (mut last, mut quiet_since) = (usage(), Instant::now());
+            eventually(|| {
+                std::thread::sleep(ms(100));
+                let (quiet_for, now) = (quiet_since.elapsed(), usage());
+                if now != last || now.len() != WORKERS_AND_CLOCK {
+                    (last, quiet_since) = (now, Instant::now());
+                    return false;
+                }
+                quiet_for > Duration::from_secs(5)
+            });
             assert!(timers.iter().all(Handle::cancel));
         });
     }
@@ -121,13 +127,13 @@ mod cpu {
             }
         }
         in_a_process_of_its_own("cpu::a_chain_of_a_million_tasks_uses_about_one_core", || {
-            let (pool, (done, end)) = (executors::fixed(4).unwrap(), Promise::new());
+            let pool = executors::fixed(4).unwrap();
+            let (start, (done, end)) = (Instant::now(), Promise::new());
             pool.prestart_all();
-            let (before, start) = (usage().0, Instant::now());
             link(pool.clone(), 1_000_000, done);
             end.get().unwrap();
-            let cores = (usage().0 - before).as_secs_f64() / start.elapsed().as_secs_f64();
-            assert!(cores < 1.5, "{cores:.2} cores");
+            let cores = usage().iter().sum::<u64>() as f64 / start.elapsed().as_nanos() as f64;
+            assert!(cores > 0.0 && cores < 1.5, "{cores:.2} cores");
         });
     }
 }

@@ -119,10 +119,11 @@ fn a_scope_waits_for_a_closure_that_another_thread_is_dropping() {
 fn shutdown_now_hands_out_no_job_that_borrows() {
     let pool = executors::fixed(1)?;
     lend(1, |data| {
-        let started = Latch::default();
+        let sleeper = Sleeper::default();
+        let (sleep, use_data) = (sleeper.task(), data.slow_user(&Latch::default()));
         let scoped = pool.scope(|scope| {
-            let _running = scope.submit(data.slow_user(&started)).unwrap();
-            started.wait();
+            let _running = scope.submit(move || (sleep(), use_data())).unwrap();
+            sleeper.started.wait();
             let (task, batch) =
                 (scope.submit(|| data.0.push("ran")).unwrap(), scope.invoke_all([|| data.0.push("ran"); 3]));
             pool.shutdown_now().into_iter().for_each(|job| drop((job, data.0.push("returned"))));

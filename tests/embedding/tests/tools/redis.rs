@@ -106,6 +106,7 @@ fn a_feed_that_broke_is_reported_by_close() {
     let (pool, mut redis) = set_up(1, &[]);
     let session = Session::open(&pool, &redis.address, |_| ())?;
     redis.stop();
-    eventually(|| pool.stats().completed == 1);
+    // A task counts as completed just before its handle settles, and its worker is idle only afterwards.
+    eventually(|| pool.stats().idle == 1);
     assert!(matches!(session.close(), Err(TaskError::Failed(_))));
 }
