@@ -206,3 +206,13 @@ fn immediate_refuses_timers_even_with_no_delay() {
     lane.dispose();
     assert_eq!(refusal(lane.execute(|| ())), RejectReason::Shutdown);
 }
+
+#[apply(contract)]
+fn a_lanes_tasks_that_shutdown_now_returns_run_on_another_pool() {
+    let (new, (old, _gate)) = (executors::fixed(1)?, busy(workers(1)));
+    let handle = old.serial().submit(|| 1)?;
+    for job in old.shutdown_now() {
+        new.execute_job(job)?;
+    }
+    assert_eq!(handle.get(), Ok(1));
+}

@@ -1,4 +1,4 @@
-//! Shutting down, terminating, closing and dropping a pool.
+//! Shutting down, terminating and closing a pool.
 
 use crate::support::*;
 
@@ -181,115 +181,6 @@ fn stop_forces_the_end_after_the_grace_period() {
 }
 
 #[apply(contract)]
-fn dropping_the_last_clone_finishes_the_queue_and_waits() {
-    let (pool, runs) = (executors::fixed(2)?, Counter::default());
-    drop(pool.clone());
-    assert!(!pool.is_shutdown());
-    (0..500).try_for_each(|_| pool.execute(runs.task()))?;
-    let (handle, end) = (pool.submit(|| 7)?, pool.terminated());
-    drop(pool);
-    assert_eq!((runs.get(), settled(handle), settled(end)), (500, Ok(7), Ok(())));
-}
-
-#[apply(contract)]
-fn dropping_cancels_later_timers_and_suspended_futures_and_says_how_many() {
-    let (pool, errors) = reporting(workers(1).name("plain"));
-    let mut handles: Vec<_> = (0..4).map(|_| pool.schedule(HOUR, || ()).unwrap()).collect();
-    handles.extend((0..3).map(|_| pool.spawn(std::future::pending()).unwrap()));
-    eventually(|| pool.stats().suspended == 7);
-    drop(pool);
-    assert!(handles.into_iter().all(|handle| settled(handle) == Err(CANCELLED)));
-    let reports: Vec<_> = errors.take().iter().map(TaskError::to_string).collect();
-    let says = |count| reports.iter().any(|text| text.contains(count));
-    assert!(says('7') || says('4') && says('3'), "{reports:?}");
-}
-
-#[apply(contract)]
-fn dropping_cancels_a_future_that_suspends_afterwards() {
-    let (pool, errors) = reporting(workers(1));
-    let (gate, weak) = (occupy(&pool, 1), pool.downgrade());
-    let (stuck, ready) = (pool.spawn(std::future::pending::<()>())?, pool.spawn(async { 7 })?);
-    let dropper = Thread::spawn(move || drop(pool));
-    eventually(|| weak.execute(|| ()).is_err());
-    gate.open();
-    dropper.join();
-    assert_eq!((settled(stuck), settled(ready), errors.take().len()), (Err(CANCELLED), Ok(7), 1));
-}
-
-#[apply(contract)]
-fn dropping_a_pool_with_nothing_left_reports_nothing() {
-    let (pool, errors) = reporting(workers(1));
-    pool.schedule(HOUR, || ())?.cancel();
-    pool.spawn(async {})?.get()?;
-    drop(pool);
-    assert_eq!(errors.take(), []);
-}
-
-#[apply(contract)]
-fn the_last_clone_may_be_dropped_on_the_pools_own_worker() {
-    let (pool, gate) = (executors::fixed(1)?, Gate::default());
-    let (last, end) = (pool.clone(), pool.terminated());
-    let handles = [pool.submit(gate.then(move || drop(last)))?, pool.submit(|| ())?, end];
-    drop(pool);
-    gate.open();
-    try_all_of(handles).get()?;
-}
-
-#[apply(contract)]
-fn the_last_clone_may_be_dropped_with_a_cancelled_closure() {
-    let holders: [fn(&ThreadPool, ThreadPool) -> Handle<()>; 4] = [
-        |pool, last| pool.schedule(HOUR, move || drop(last)).unwrap(),
-        |pool, last| pool.schedule_at_fixed_rate(HOUR, HOUR, move || _ = last.stats()).unwrap(),
-        |pool, last| pool.spawn(async move { _ = last.sleep(HOUR).await }).unwrap(),
-        |pool, last| pool.schedule(HOUR, || ()).unwrap().map(move |()| drop(last)),
-    ];
-    for hold in holders {
-        let pool = executors::fixed(1)?;
-        let (holder, end) = (hold(&pool, pool.clone()), pool.terminated());
-        drop(pool);
-        assert!(holder.cancel());
-        end.get()?;
-    }
-}
-
-#[cfg(panic = "unwind")]
-#[apply(contract)]
-fn dropping_while_panicking_does_not_wait() {
-    let (pool, gate) = busy(workers(1));
-    let end = pool.terminated();
-    let unwound = std::panic::catch_unwind(std::panic::AssertUnwindSafe(move || (pool, boom::<()>())));
-    assert!(unwound.is_err() && !end.is_done());
-    gate.open();
-    end.get()?;
-}
-
-#[apply(contract)]
-fn a_weak_reference_works_but_does_not_keep_the_pool_open() {
-    let pool = executors::fixed(1)?;
-    let (weak, end) = (pool.downgrade(), pool.terminated());
-    assert_eq!(weak.schedule(ms(1), || 7)?.get(), Ok(7));
-    assert_eq!(weak.upgrade().unwrap().submit(|| 8)?.get(), Ok(8));
-    drop(pool);
-    assert!(end.is_done() && weak.upgrade().is_none());
-    assert_eq!(
-        [refusal(weak.execute(|| ())), refusal(weak.schedule(HOUR, || ()))],
-        [RejectReason::Shutdown; 2]
-    );
-}
-
-#[apply(contract)]
-fn handles_and_their_stages_never_keep_a_pool_open() {
-    let (pool, _errors) = reporting(workers(1));
-    let (promise, input) = pending();
-    let (stage, future) = (input.map_on(&pool, |value| value), pool.spawn(std::future::pending::<()>())?);
-    let (end, _canceller) = (pool.terminated(), future.canceller());
-    drop(pool);
-    assert!(end.is_done());
-    promise.complete(7);
-    assert_eq!(stage.get(), Err(SHUT_DOWN));
-}
-
-#[apply(contract)]
 fn a_submission_that_races_a_shutdown_is_run_or_refused_or_returned() {
     const TASKS: usize = 8;
     let (submitters, mut random) = (executors::fixed(2)?, fastrand::Rng::with_seed(4));
@@ -316,5 +207,26 @@ fn a_submission_that_races_a_shutdown_is_run_or_refused_or_returned() {
         let refused: usize = refusals.get()?.into_iter().flatten().sum();
         assert_eq!(ran + refused + returned, 2 * TASKS, "round {round}");
         assert_eq!(at_rest(&pool).submitted, 2 * TASKS as u64);
+    }
+}
+
+#[apply(contract)]
+fn a_stage_that_a_shutdown_releases_can_wait_for_the_end() {
+    let ways: [fn(&ThreadPool); 2] = [ThreadPool::shutdown, |pool| drop(pool.shutdown_now())];
+    for shut_down in ways {
+        let pool = executors::fixed(1)?;
+        let series = pool.schedule_at_fixed_rate(HOUR, HOUR, || ())?;
+        let future = pool.spawn(pool.sleep(HOUR))?;
+        // A future counts as suspended just before its poll ends, and until then its worker would release the stage.
+        eventually(|| matches!(pool.stats(), Stats { suspended: 2, active: 0, .. }));
+        let (first, second) = (pool.clone(), pool.clone());
+        let canceller = future.canceller();
+        let after_series = series.handle(move |_| {
+            canceller.cancel();
+            first.close()
+        });
+        let after_future = future.handle(move |_| second.close());
+        shut_down(&pool);
+        assert_eq!((after_series.get()?, after_future.get()?), (Ok(()), Ok(())));
     }
 }

@@ -2,9 +2,13 @@
 
 mod admission;
 mod batches;
+mod cancellation;
+mod completions;
 mod context;
-mod corners;
+mod deep_chains;
+mod dropping;
 mod endings;
+mod errors;
 mod fork_join;
 mod futures;
 mod handles;
@@ -17,6 +21,7 @@ mod own_pool;
 mod panics;
 mod progress;
 mod rejection;
+mod reporting;
 mod scope;
 mod settings;
 mod sizing;

@@ -226,3 +226,40 @@ fn a_tree_of_tasks_that_wait_for_their_children_finishes_on_any_pool() {
         assert_eq!(on_worker(&executors::fixed(size)?, |pool| leaves(pool, 10)), 1024);
     }
 }
+
+#[apply(contract)]
+fn a_worker_that_waits_for_a_lanes_task_runs_no_later_one() {
+    let pool = executors::fixed(1)?;
+    let lane = pool.serial();
+    let outer = pool.submit(move || {
+        let go_on = Latch::default();
+        let (first, waits) = (lane.submit(|| 1).unwrap(), go_on.clone());
+        let later = lane.submit(move || waits.wait()).unwrap();
+        let value = first.get();
+        assert!(!later.is_done());
+        go_on.open();
+        (value, later.get())
+    })?;
+    assert_eq!(outer.get()?, (Ok(1), Ok(())));
+}
+
+#[apply(contract)]
+fn a_race_among_later_tasks_of_the_same_lane_is_a_deadlock() {
+    let pool = executors::fixed(2)?;
+    pool.prestart_all();
+    let lane = pool.serial();
+    let own = lane.clone();
+    let races = lane.submit(move || {
+        let later = || own.submit(|| 1).unwrap().map(|value| value + 1);
+        [own.invoke_any([|| succeeds(1)]).get(), any_of([later(), later()]).get()]
+    })?;
+    assert_eq!(races.get()?, [const { Err(TaskError::Deadlock) }; 2]);
+}
+
+#[apply(contract)]
+fn a_race_that_something_else_can_win_is_no_deadlock() {
+    let won = on_worker(&executors::single()?, |pool| {
+        any_of([pool.submit(|| 1).unwrap(), pool.sleep(ms(20)).map(|()| 2)]).get()
+    });
+    assert_eq!(won, Ok(2));
+}

@@ -1,6 +1,8 @@
 //! No queued task is left waiting while a worker could run it.
 
+use std::pin::pin;
 use std::sync::mpsc;
+use std::task::{Context, Wake, Waker};
 
 use crate::support::*;
 
@@ -75,16 +77,23 @@ fn tasks_that_resubmit_themselves_starve_no_outsider_and_no_timer() {
     pool.close()?;
 }
 
-#[apply(contract)]
-fn a_future_that_keeps_waking_itself_starves_no_outsider() {
-    let (pool, polls) = (executors::fixed(1)?, Counter::default());
+/// Spawns a future that wakes itself at every poll, and waits until it is in its stride.
+fn start_restless_future(pool: &ThreadPool) -> Handle<()> {
+    let polls = Counter::default();
     let count = polls.task();
     let restless = pool.spawn(std::future::poll_fn(move |cx| {
         count();
         cx.waker().wake_by_ref();
-        Poll::<()>::Pending
-    }))?;
+        Poll::Pending
+    }));
     polls.wait_for(100);
+    restless.unwrap()
+}
+
+#[apply(contract)]
+fn a_future_that_keeps_waking_itself_starves_no_outsider() {
+    let pool = executors::fixed(1)?;
+    let restless = start_restless_future(&pool);
     assert_eq!(pool.submit(|| 7)?.get(), Ok(7));
     assert!(restless.cancel());
     at_rest(&pool);
@@ -103,14 +112,38 @@ fn an_overrunning_series_starves_no_outsider() {
 #[apply(contract)]
 fn work_that_was_admitted_before_cannot_starve_a_submitter_at_a_hand_off_queue() {
     let pool = sized(1, 1, Queue::Handoff).when_full(WhenFull::Block).build()?;
-    let polled = Latch::default();
-    let note_poll = polled.opener();
-    let restless = pool.spawn(std::future::poll_fn(move |cx| {
-        note_poll();
-        cx.waker().wake_by_ref();
-        Poll::<()>::Pending
-    }))?;
-    polled.wait();
+    let restless = start_restless_future(&pool);
     assert_eq!(pool.submit(|| 7)?.get(), Ok(7));
     assert!(restless.cancel());
+}
+
+#[apply(contract)]
+fn a_waker_that_parks_does_not_cost_the_worker_its_wake_up() {
+    struct Parks;
+    impl Wake for Parks {
+        fn wake(self: Arc<Self>) {
+            let _ = current::sleep(ms(1));
+        }
+    }
+    let pool = ThreadPool::builder().max_threads(1).queue(Queue::Handoff).build()?;
+    let waker = Waker::from(Arc::new(Parks));
+    let rest = || {
+        eventually(|| pool.stats().idle == 1);
+        std::thread::sleep(ms(2));
+    };
+    // After a few vain spins the worker goes straight to sleep, which is the case that matters.
+    for vain_spins in rounds(8) {
+        for _ in 0..vain_spins {
+            pool.submit(|| ())?.get()?;
+            rest();
+        }
+        let (gate, ran) = (Gate::default(), Latch::default());
+        pool.execute(gate.task())?;
+        gate.wait_for(1);
+        let mut waiting = pin!(pool.submit_when_room(ran.opener()));
+        assert!(waiting.as_mut().poll(&mut Context::from_waker(&waker)).is_pending());
+        gate.open();
+        ran.wait();
+        rest();
+    }
 }

@@ -1,6 +1,7 @@
 //! What a full or closed pool does with a task.
 
 use std::pin::pin;
+use std::sync::Mutex;
 
 use crate::support::*;
 
@@ -245,4 +246,46 @@ fn work_that_was_admitted_once_is_neither_refused_nor_evicted() {
         assert_eq!(future.get(), Ok(Ok(7)), "{policy:?}");
         assert_ne!(timer.get()?, thread_id());
     }
+}
+
+#[apply(contract)]
+fn a_job_that_the_handler_passes_on_later_belongs_to_the_pool_that_takes_it() {
+    let spare = sized(1, 1, Queue::Bounded(1)).when_full(WhenFull::Block).build()?;
+    let (other, submitter) = (spare.clone(), Arc::new(Mutex::new(None)));
+    let slot = submitter.clone();
+    let pass_on = move |job| {
+        let pool = other.clone();
+        *slot.lock().unwrap() = Some(Thread::spawn(move || pool.execute_job(job).is_ok()));
+        eventually(|| other.stats().blocked_submitters == 1);
+        Ok(())
+    };
+    let pool = sized(1, 1, Queue::Bounded(1)).when_full_with(pass_on).build()?;
+    let (first, second) = (Gate::default(), Gate::default());
+    spare.execute(first.task())?;
+    pool.execute(second.task())?;
+    first.wait_for(1);
+    second.wait_for(1);
+    spare.execute(second.task())?;
+    pool.execute(|| ())?;
+
+    let handle = pool.submit(|| ())?;
+    first.open();
+    assert!(submitter.lock().unwrap().take().unwrap().join());
+    assert!(handle.cancel());
+    assert_eq!((pool.stats().queued, spare.stats().queued), (1, 0));
+}
+
+#[apply(contract)]
+fn a_future_that_the_handler_runs_goes_on_in_the_pool() {
+    let run_here = |job: Job| {
+        job.run();
+        Ok(())
+    };
+    let (pool, gate) = busy(sized(1, 1, Queue::Bounded(1)).when_full_with(run_here));
+    pool.execute(|| ())?;
+    let (promise, value) = Promise::new();
+    let handle = pool.spawn(value)?;
+    promise.complete(7);
+    gate.open();
+    assert_eq!(handle.get()?, Ok(7));
 }

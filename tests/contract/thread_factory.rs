@@ -154,3 +154,18 @@ fn a_factory_that_traps_fails_its_submitter_and_leaves_no_thread_counted() {
     assert_eq!(pool.stats().threads, 0);
     assert_eq!(pool.submit(|| 2)?.get(), Ok(2));
 }
+
+#[apply(contract)]
+fn a_batch_that_fails_as_a_whole_reports_nothing_for_its_members() {
+    let (errors, threads) = (Log::default(), Log::default());
+    let asked = threads.clone();
+    let keep = move |thread| {
+        asked.push(thread);
+        Ok(())
+    };
+    let pool = ThreadPool::builder().max_threads(1).thread_factory(keep).on_error(errors.hook()).build()?;
+    let batch = pool.invoke_all([|| (); 3]);
+    threads.take().into_iter().for_each(|thread| thread.fail(StartError::new("none left")));
+    assert!(matches!(batch.get(), Err(TaskError::Failed(_))));
+    assert_eq!(errors.take(), []);
+}

@@ -208,12 +208,12 @@ fn a_worker_helps_itself_through_a_wrapper() {
 
 #[apply(contract)]
 fn a_wrapper_gets_the_two_step_stop() {
-    let (pool, _gate) = busy(workers(1));
+    let (pool, gate) = busy(workers(1));
     let (service, _sizes) = metered(&pool);
     service.execute(|| ())?;
     let stopped = service.stop(ms(1));
     eventually(|| pool.state() == PoolState::Stopping);
-    drop(_gate);
+    gate.open();
     assert_eq!(stopped.get()?.len(), 1);
 }
 
