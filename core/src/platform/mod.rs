@@ -2,6 +2,7 @@
 //!
 //! One host module is chosen per program. Each provides the items that are re-exported from `host` below.
 
+pub(crate) mod barrier;
 #[cfg(feature = "web")]
 pub(crate) mod browser;
 mod local;

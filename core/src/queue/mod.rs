@@ -142,7 +142,8 @@ impl<S> Queue<S> {
                 return Some(Taken::Batch);
             }
             let record = self.pop(&mut head, &mut taker.slot)?;
-            taker.departures += 1;
+            // Whoever happens to remove a batch, it was as much the others' work.
+            taker.departures += u64::from(!matches!(record, Record::Batch));
             let (taken, seat) = match record {
                 Record::Closure => (Taken::Closure, Seat::Place),
                 Record::Task(task) => {

@@ -105,7 +105,7 @@ pub(crate) trait Host: Send + Sync + 'static {
         None
     }
 
-    /// A thread is about to sleep until one of this host's tasks ends.
+    /// What is queued is worth another worker, or a thread is about to sleep until it ends.
     fn nudge(&self) {}
 
     /// Whether tasks run one at a time and in order, so that none can wait for a later one.

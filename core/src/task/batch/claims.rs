@@ -1,43 +1,63 @@
 //! Hands out the indices of a batch, each exactly once.
 //!
-//! Workers take them one at a time from a common range, which keeps long members in order. If they take turns
-//! there in quick succession, the members are short, and one moves the back half to a range of its own.
-//! Even there it takes one at a
-//! time, so a member that has not started can always be taken by somebody else.
+//! Workers claim them in order from a common range: long members singly, and short ones in chunks of a few
+//! microseconds. A member in a chunk has not started, so anybody may *recall* it: a worker that has nothing else to
+//! do, or a thread that cancels the batch.
+//!
+//! To start a member, a chunk's owner moves `next` past it and then reads `end`. A recall lowers `end` and then reads
+//! `next`. A fence stands between the two steps on each side, so at least one side sees the other. If the owner does,
+//! it waits for the ledger's lock, by when `end` says who has the member. Where the host has a
+//! [barrier](platform::barrier), the recall pays for both fences and the owner needs no locked instruction.
 
 use alloc::vec::Vec;
 use core::ops::Range;
+use core::sync::atomic::compiler_fence;
 
-use crate::platform;
-use crate::sync::{AcqRel, Acquire, Arc, AtomicU64, CachePadded, Guard, Lock, Release};
+use crate::platform::{self, barrier};
+use crate::sync::{Arc, AtomicUsize, CachePadded, Guard, Lock, Patience, Relaxed, SeqCst, pause_for};
 
-/// How many times a worker finds that another has been at the common range before it looks at the clock.
-const TURNS: u32 = 3;
-/// If those came less than this many nanoseconds apart, sharing the range costs over a hundredth of the work.
-const SHORT_TURN: u64 = 20_000;
+/// How long a chunk should last, in nanoseconds. Longer ones need fewer claims, and share the work less evenly.
+const CHUNK_TIME: u64 = 4_000;
+/// An idle worker recalls a chunk of this age. It bounds the wait of a member behind one that blocks.
+const CHUNK_LIFE: u64 = 3 * CHUNK_TIME;
+/// The nanoseconds between an idle worker's looks at a younger chunk.
+const LOOK_GAP: u64 = 500;
+/// A chunk is at most this many times as long as the one before. A shorter range is not worth a chunk.
+const GROWTH: usize = 8;
+/// With less than this many nanoseconds of work left, waking another worker would cost more than it saves.
+const WORTH_HELP: u64 = 25_000;
+/// A shorter chunk saves less than a recall through the barrier may cost.
+const LONG_CHUNK: usize = 64;
 
-/// Indices that have not started: the first in the low half of the word, the end in the high half.
-struct Span(AtomicU64);
-
-fn unpack(word: u64) -> Range<u32> {
-    word as u32..(word >> 32) as u32
+/// Indices that one worker has claimed and not started.
+struct Chunk {
+    next: AtomicUsize,
+    end: AtomicUsize,
 }
 
-fn pack(range: Range<u32>) -> u64 {
-    u64::from(range.end) << 32 | u64::from(range.start)
+struct Loan {
+    chunk: Arc<CachePadded<Chunk>>,
+    since: u64,
+    needs_barrier: bool,
 }
 
-impl Span {
+impl Loan {
     fn len(&self) -> usize {
-        unpack(self.0.load(Acquire)).len()
+        self.chunk.end.load(Relaxed).saturating_sub(self.chunk.next.load(Relaxed))
     }
 
-    fn take_back_half(&self) -> Option<Range<u32>> {
-        let middle = |range: Range<u32>| range.start + range.len() as u32 / 2;
-        let keep_front =
-            |word| (!unpack(word).is_empty()).then(|| pack(unpack(word).start..middle(unpack(word))));
-        let before = unpack(self.0.fetch_update(AcqRel, Acquire, keep_front).ok()?);
-        Some(middle(before.clone())..before.end)
+    /// Takes back what the owner has not started. The caller holds the ledger's lock.
+    fn recall(self) -> Range<usize> {
+        if self.len() == 0 {
+            return 0..0;
+        }
+        let end = self.chunk.end.swap(0, SeqCst);
+        if self.needs_barrier {
+            barrier::fence_all_threads();
+        }
+        let start = self.chunk.next.load(SeqCst).min(end);
+        self.chunk.end.store(start, Relaxed);
+        start..end
     }
 }
 
@@ -50,122 +70,142 @@ pub(super) enum Standing {
     Hosted,
 }
 
-/// Indices move between spans only under this lock, so its holder sees them all.
+/// Indices change hands only under this lock, so its holder sees them all.
 pub(super) struct Ledger {
-    spans: Vec<Arc<CachePadded<Span>>>,
+    common: Range<usize>,
+    /// Oldest first.
+    loans: Vec<Loan>,
     pub(super) standing: Standing,
     /// A worker has been let in, and may start a member at any moment.
     pub(super) is_joined: bool,
 }
 
-pub(super) struct Claims {
-    common: CachePadded<Span>,
-    ledger: Lock<Ledger>,
-}
-
-/// One worker's position.
-pub(super) struct Cursor {
-    own: Option<Arc<CachePadded<Span>>>,
-    /// Its span as it left it.
-    expected: u64,
-    pace: Pace,
-}
-
-#[derive(Default)]
-struct Pace {
-    turns: u32,
-    since: u64,
-}
-
-impl Pace {
-    /// Notes that another worker has had a turn, and returns whether that happens too often.
-    #[cold]
-    fn is_crowded(&mut self) -> bool {
-        self.turns += 1;
-        if self.turns % TURNS != 1 {
-            return false;
-        }
-        let before = core::mem::replace(&mut self.since, platform::now());
-        self.turns > 1 && self.since - before < u64::from(TURNS) * SHORT_TURN
-    }
-}
-
-pub(super) struct Claimed {
-    pub(super) index: usize,
-    /// It was the last of its span, and so perhaps of the batch.
-    pub(super) emptied_span: bool,
-}
-
-impl Claims {
-    pub(super) fn new(len: u32) -> Self {
-        let ledger = Ledger { spans: Vec::new(), standing: Standing::Loose, is_joined: false };
-        Self { common: Span(AtomicU64::new(pack(0..len))).into(), ledger: Lock::new(ledger) }
-    }
-
-    pub(super) fn ledger(&self) -> Guard<'_, Ledger> {
-        self.ledger.lock()
-    }
-
-    fn spans<'a>(&'a self, ledger: &'a Ledger) -> impl Iterator<Item = &'a Span> {
-        [&*self.common].into_iter().chain(ledger.spans.iter().map(|span| &***span))
-    }
-
-    pub(super) fn unstarted(&self, ledger: &Ledger) -> usize {
-        self.spans(ledger).map(Span::len).sum()
-    }
-
-    #[inline(always)]
-    pub(super) fn next(&self, cursor: &mut Cursor) -> Option<Claimed> {
-        let span = cursor.own.as_ref().map_or(&*self.common, |own| own);
-        while !unpack(cursor.expected).is_empty() {
-            let word = cursor.expected;
-            match span.0.compare_exchange(word, word + 1, AcqRel, Acquire) {
-                Ok(_) => {
-                    let range = unpack(word);
-                    cursor.expected = word + 1;
-                    return Some(Claimed { index: range.start as usize, emptied_span: range.len() == 1 });
-                }
-                Err(now) => cursor.expected = now,
-            }
-            if cursor.own.is_none() && cursor.pace.is_crowded() {
-                break;
-            }
-        }
-        self.steal(cursor)
-    }
-
-    pub(super) fn cursor(&self) -> Cursor {
-        Cursor { own: None, expected: self.common.0.load(Acquire), pace: Pace::default() }
-    }
-
-    #[cold]
-    fn steal(&self, cursor: &mut Cursor) -> Option<Claimed> {
-        let mut ledger = self.ledger();
-        let mut stolen = loop {
-            let longest = self.spans(&ledger).filter(|span| span.len() > 0).max_by_key(|span| span.len())?;
-            if let Some(stolen) = longest.take_back_half() {
-                break stolen;
-            }
-        };
-        let index = stolen.next()? as usize;
-        if !stolen.is_empty() {
-            let own = cursor.own.get_or_insert_with(|| {
-                let own = Arc::new(CachePadded::new(Span(AtomicU64::new(0))));
-                ledger.spans.push(own.clone());
-                own
-            });
-            own.0.store(pack(stolen.clone()), Release);
-        }
-        cursor.expected = pack(stolen.clone());
-        Some(Claimed { index, emptied_span: stolen.is_empty() })
+impl Ledger {
+    pub(super) fn unstarted(&self) -> usize {
+        self.common.len() + self.loans.iter().map(Loan::len).sum::<usize>()
     }
 
     /// Takes every index that has not started, in order.
-    pub(super) fn drain(&self, ledger: &Ledger) -> impl Iterator<Item = usize> + Clone + use<> {
-        let take = |span: &Span| unpack(span.0.swap(0, AcqRel));
-        let common = take(&self.common);
-        let mut others: Vec<_> = ledger.spans.iter().map(|span| take(span)).collect();
-        others.sort_by_key(|range| range.start);
-        common.chain(others.into_iter().flatten()).map(|index| index as usize)
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = usize> + Clone + use<> {
+        let mut ranges: Vec<_> = self.loans.drain(..).map(Loan::recall).collect();
+        ranges.push(core::mem::take(&mut self.common));
+        ranges.sort_by_key(|range| range.start);
+        ranges.into_iter().flatten()
+    }
+}
+
+pub(super) struct Claims(CachePadded<Lock<Ledger>>);
+
+/// One worker's position.
+#[derive(Default)]
+pub(super) struct Cursor {
+    chunk: Option<Arc<CachePadded<Chunk>>>,
+    /// How many members it last claimed, and when.
+    last_claim: Option<(usize, u64)>,
+    has_asked_for_help: bool,
+}
+
+/// The indices of one claim. The first is the claimer's, and each of the others if it is not recalled in time.
+pub(super) struct Run<'a> {
+    claims: &'a Claims,
+    chunk: Option<&'a Chunk>,
+    relies_on_barrier: bool,
+    pub(super) index: usize,
+    /// Nothing follows `index` in its range, and so perhaps in the batch.
+    pub(super) may_be_last: bool,
+    /// The batch has just turned out to be long.
+    pub(super) wants_help: bool,
+}
+
+impl Run<'_> {
+    /// Moves on to the next index, and returns whether it is the caller's.
+    #[inline(always)]
+    pub(super) fn advance(&mut self) -> bool {
+        let Some(chunk) = self.chunk else { return false };
+        self.index += 1;
+        if self.relies_on_barrier {
+            chunk.next.store(self.index + 1, Relaxed);
+            compiler_fence(SeqCst);
+        } else {
+            chunk.next.store(self.index + 1, SeqCst);
+        }
+        let end = chunk.end.load(SeqCst);
+        self.may_be_last = self.index + 1 >= end;
+        self.index < end || self.claims.was_left_to_owner(chunk, self.index)
+    }
+}
+
+impl Cursor {
+    /// How many of the members that are `left` to claim, going by the last claim, and whether to ask for help.
+    fn plan(&mut self, left: usize, now: u64) -> (usize, bool) {
+        let (size, wants_help) = self.last_claim.map_or((1, false), |(size, then)| {
+            let (size, took) = (size as u64, (now - then).max(1));
+            let fitting = (size * CHUNK_TIME / took).clamp(1, GROWTH as u64 * size);
+            // A brief run is mostly cache misses, and says little about the rest.
+            let is_long = took >= CHUNK_TIME / 2 && took.saturating_mul(left as u64) / size > WORTH_HELP;
+            (left.min(fitting as usize), is_long && !self.has_asked_for_help)
+        });
+        self.last_claim = Some((size, now));
+        self.has_asked_for_help |= wants_help;
+        (size, wants_help)
+    }
+}
+
+impl Claims {
+    pub(super) fn new(len: usize) -> Self {
+        let ledger = Ledger { common: 0..len, loans: Vec::new(), standing: Standing::Loose, is_joined: false };
+        Self(Lock::new(ledger).into())
+    }
+
+    pub(super) fn ledger(&self) -> Guard<'_, Ledger> {
+        self.0.lock()
+    }
+
+    #[cold]
+    fn was_left_to_owner(&self, chunk: &Chunk, index: usize) -> bool {
+        let _recall_is_over = self.ledger();
+        index < chunk.end.load(Relaxed)
+    }
+
+    /// Claims from the common range, once the cursor's last run is over.
+    #[inline(never)]
+    pub(super) fn claim<'a>(&'a self, cursor: &'a mut Cursor) -> Option<Run<'a>> {
+        let mut ledger = self.ledger_with_common_range()?;
+        let (mut size, mut wants_help, mut now) = (1, false, 0);
+        if ledger.common.len() > GROWTH {
+            now = platform::now();
+            (size, wants_help) = cursor.plan(ledger.common.len(), now);
+        }
+        let index = ledger.common.start;
+        ledger.common.start += size;
+        let may_be_last = size == 1 && ledger.common.is_empty();
+        let relies_on_barrier = size >= LONG_CHUNK && barrier::is_ready();
+        let chunk = (size > 1).then(|| {
+            let new = || Arc::new(Chunk { next: AtomicUsize::new(0), end: AtomicUsize::new(0) }.into());
+            let chunk = &*cursor.chunk.get_or_insert_with(new);
+            chunk.next.store(index + 1, Relaxed);
+            chunk.end.store(index + size, Relaxed);
+            ledger.loans.push(Loan { chunk: chunk.clone(), since: now, needs_barrier: relies_on_barrier });
+            &***chunk
+        });
+        Some(Run { claims: self, chunk, relies_on_barrier, index, may_be_last, wants_help })
+    }
+
+    /// The ledger with indices in its common range, which may take a recall, or `None` if all have started.
+    fn ledger_with_common_range(&self) -> Option<Guard<'_, Ledger>> {
+        loop {
+            let mut ledger = self.ledger();
+            ledger.loans.retain(|loan| loan.len() > 0);
+            if !ledger.common.is_empty() {
+                return Some(ledger);
+            }
+            let expires = ledger.loans.first()?.since + CHUNK_LIFE;
+            if Patience::is_possible() && platform::now() < expires {
+                drop(ledger);
+                pause_for(LOOK_GAP);
+            } else {
+                ledger.common = ledger.loans.remove(0).recall();
+            }
+        }
     }
 }

@@ -9,11 +9,11 @@ use core::cell::Cell;
 use core::marker::PhantomData;
 use core::task::Poll;
 
-use super::claims::Claims;
+use super::claims::{Claims, Cursor};
 use super::sink::{Sink, Slots};
 use super::{BatchRef, Members, Shared};
 use crate::error::TaskError;
-use crate::platform::on_trap;
+use crate::platform::{self, on_trap};
 use crate::sync::{AcqRel, Arc, AtomicBool, AtomicUsize, Backoff, Lock};
 use crate::task::{
     Body, Frame, Handle, Kind, Lead, Outcome, Runner, Shape, Start, TaskRef, Ticket, Typed, Why, create,
@@ -70,7 +70,7 @@ unsafe fn assemble<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>>(
     make: impl FnOnce(Whole<F, S, K>) -> Made<Whole<F, S, K>, K::Output>,
 ) -> (BatchRef, Handle<K::Output>) {
     let len = closures.len();
-    let claims = Claims::new(len.try_into().expect("a batch has at most u32::MAX members"));
+    let claims = Claims::new(len);
     let shared =
         Shared { len, need: K::NEED, claims, decided: AtomicBool::new(false), jobs: Lock::default() };
     let remaining = AtomicUsize::new(len);
@@ -182,20 +182,37 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Members for Clo
             }
         };
         let work = || {
-            let mut cursor = self.shared.claims.cursor();
+            let mut cursor = Cursor::default();
             self.closures.prefetch_first(self.shared.len);
             self.sink.prefetch_first(self.shared.len);
-            while let Some(claimed) = self.shared.claims.next(&mut cursor) {
-                ran.set(ran.get() + 1);
-                // SAFETY: the index is ours.
-                unsafe { self.call(batch, claimed.index, claimed.emptied_span, runner) };
-                if !runner.may_go_on() {
-                    break;
+            let runner = *runner;
+            // A member may see a cancellation and return before the canceller has taken the others.
+            let is_wanted = || !batch.task.is_done();
+            'batch: while is_wanted()
+                && let Some(mut run) = self.shared.claims.claim(&mut cursor)
+            {
+                if run.wants_help {
+                    runner.home.inspect(|home| home.nudge());
+                }
+                loop {
+                    ran.set(ran.get() + 1);
+                    // SAFETY: the index is ours.
+                    unsafe { self.call(batch, run.index, run.may_be_last, &runner) };
+                    if !runner.may_go_on() || !is_wanted() {
+                        break 'batch;
+                    }
+                    if !run.advance() {
+                        break;
+                    }
                 }
             }
             if ran.get() == 0 {
                 // Or this worker would spin at the head of the queue until the last claimer gets to it.
                 batch.give_up_place_if_all_started();
+                // The same goes for a canceller, who may need this core.
+                if batch.task.is_done() && batch.is_placed() {
+                    platform::relax(0);
+                }
             }
         };
         on_trap(|_| leave(), || Frame::enter(Some(&batch.task), runner, work));

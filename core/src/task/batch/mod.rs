@@ -85,13 +85,13 @@ impl BatchRef {
     }
 
     pub(crate) fn unstarted(&self) -> usize {
-        self.claims().unstarted(&self.claims().ledger())
+        self.claims().ledger().unstarted()
     }
 
     /// Moves from one standing to another if the number of unstarted members allows it.
     fn change(&self, from: Standing, to: Standing, allows: impl FnOnce(usize, &Ledger) -> bool) -> bool {
         let mut ledger = self.claims().ledger();
-        let changes = ledger.standing == from && allows(self.claims().unstarted(&ledger), &ledger);
+        let changes = ledger.standing == from && allows(ledger.unstarted(), &ledger);
         if changes {
             ledger.standing = to;
         }
@@ -125,7 +125,7 @@ impl BatchRef {
     /// Takes the members that have not started, and tells the host.
     fn drain(&self, why: Why) -> impl Iterator<Item = usize> + use<> {
         let mut ledger = self.claims().ledger();
-        let indices = self.claims().drain(&ledger);
+        let indices = ledger.drain();
         let standing = ledger.standing;
         if standing == Standing::Placed {
             ledger.standing = Standing::Hosted;

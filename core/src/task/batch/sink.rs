@@ -27,7 +27,7 @@ impl<T> From<Vec<T>> for Slots<T> {
 }
 
 /// How far ahead of a slot its successors are asked for, in bytes.
-const AHEAD: usize = 1024;
+const AHEAD: usize = 2048;
 
 impl<T> Slots<T> {
     /// Asks for the first slots. Each use of a slot then asks for one further on.
@@ -38,9 +38,9 @@ impl<T> Slots<T> {
 
     #[inline]
     fn at(&self, index: usize) -> *mut T {
-        let ahead = index + AHEAD / size_of::<T>().max(1);
-        prefetch_for_write(self.first.wrapping_add(if ahead < self.capacity { ahead } else { index }).cast());
-        self.first.wrapping_add(index)
+        let slot = self.first.wrapping_add(index);
+        prefetch_for_write(slot.cast::<u8>().wrapping_add(AHEAD));
+        slot
     }
 
     /// # Safety
