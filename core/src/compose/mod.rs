@@ -2,6 +2,7 @@
 
 mod completions;
 mod gather;
+mod maps;
 mod promise;
 mod shared;
 mod stage;

@@ -77,6 +77,9 @@ impl<T: Send + 'static> Handle<T> {
     #[doc(alias("thenApply", "thenAccept", "thenRun"))]
     #[inline]
     pub fn map<U: Send + 'static>(self, transform: impl FnOnce(T) -> U + Send + 'static) -> Handle<U> {
+        if self.can_share_stage(&transform) {
+            return self.map_in_run(transform);
+        }
         self.then(|outcome| outcome.map(transform))
     }
 

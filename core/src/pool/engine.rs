@@ -134,6 +134,14 @@ impl Pool {
         }
     }
 
+    /// Whether what has a pass needs a new thread, once `more` such entries are queued.
+    #[inline]
+    fn grows_for_pass(&self, tail: &Tail<'_>, more: usize) -> bool {
+        let (threads, sizing) = (tail.crew.threads(), tail.sizing);
+        let outrun = || self.settings.grows_at_once() && Self::demand(tail) + more > Self::spare(tail);
+        threads < sizing.max && (threads < sizing.core.max(1) || outrun())
+    }
+
     /// If every worker waits on the pool, has one of them take its last resort.
     pub(super) fn break_stall(tail: &Tail<'_>) {
         let mut stalled = tail.stalled.iter().filter(|(watcher, _)| !watcher.is_woken());
@@ -172,9 +180,7 @@ impl Host for Pool {
         } else if task.take_seat(Seat::Pass) {
             tail.push(Lead::Task(task), Seat::Pass);
             let mut errands = Errands { worker: tail.crew.wake_one(), ..Errands::default() };
-            let (threads, sizing) = (tail.crew.threads(), tail.sizing);
-            let outrun = || self.settings.grows_at_once() && Self::demand(&tail) > Self::spare(&tail);
-            if threads < sizing.max && (threads < sizing.core.max(1) || outrun()) {
+            if self.grows_for_pass(&tail, 0) {
                 self.grow(&mut tail, 1, &mut errands);
             }
             self.run_errands(tail, errands);
@@ -184,6 +190,17 @@ impl Host for Pool {
     fn resume_yielded(&self, task: TaskRef) {
         let requeued = if self.settings.grows_at_once() { Err(task) } else { self.queue.requeue(task) };
         requeued.unwrap_or_else(|task| self.resume(task));
+    }
+
+    fn queue_turn(&self, make: &mut dyn FnMut(&mut Blocks) -> TaskRef) -> Option<Waker> {
+        let mut tail = self.queue.tail();
+        if tail.life != Life::Running || self.grows_for_pass(&tail, 1) {
+            return None;
+        }
+        let turn = make(&mut tail.blocks);
+        tail.tally.submitted += 1;
+        tail.push(Lead::Task(turn), Seat::Pass);
+        tail.crew.wake_one()
     }
 
     fn roster(&self) -> &Roster {

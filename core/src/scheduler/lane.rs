@@ -1,14 +1,15 @@
 //! The inside of a [`Serial`](super::Serial): a queue, and at most one task on the executor beneath that empties it.
 
-use core::task::Poll;
+use core::any::Any;
+use core::task::{Poll, Waker};
 
 use crate::error::{RejectReason, TaskError};
 use crate::platform::{self, on_trap};
 use crate::queue::{self, Queue, Taker};
-use crate::sync::{Arc, AtomicBool, Weak};
+use crate::sync::{Arc, AtomicBool};
 use crate::task::{
     Body, Clock, Frame, Home, Host, Kind, Lead, Outcome, Refused, Roster, Runner, Seat, Start, TaskRef, Why,
-    Work, context, create, for_each_surely,
+    Work, context, create, create_passed, for_each_surely,
 };
 
 /// Tasks that a lane runs before it lets waiting neighbours have the thread. Fewer would be fairer and slower.
@@ -22,7 +23,6 @@ pub(crate) struct Lane {
     places: Option<usize>,
     beneath: Home,
     roster: Roster,
-    me: Weak<Lane>,
 }
 
 #[derive(Default)]
@@ -37,7 +37,7 @@ type Tail<'a> = queue::Tail<'a, State>;
 impl Lane {
     pub(super) fn new(beneath: Home, places: Option<usize>) -> Arc<Self> {
         let (queue, roster) = (Queue::new(State::default(), SEGMENT_BYTES), Roster::default());
-        Arc::new_cyclic(|me| Self { queue, places, beneath, roster, me: me.clone() })
+        Arc::new(Self { queue, places, beneath, roster })
     }
 
     /// Queues a small closure with no allocation, or gives it back for the general path.
@@ -76,14 +76,28 @@ impl Lane {
     }
 
     fn begin_turn(&self, mut tail: Tail<'_>, home: &Home) {
-        let lane = self.me.upgrade().expect("a lane that is in use is alive");
-        let turn =
-            create(Turn { lane, home: home.clone() }, Start::at(Some(self.beneath.clone())).hosted().quiet())
-                .0
-                .0;
+        let mut made = None;
+        let worker = self.beneath.queue_turn(&mut |blocks| {
+            let [ours, queued] = create_passed(Turn(home.clone()), &self.beneath, blocks);
+            made = Some(ours);
+            queued
+        });
+        if made.is_some() {
+            tail.turn = made;
+            drop(tail);
+            return worker.into_iter().for_each(Waker::wake);
+        }
+        let turn = create(Turn(home.clone()), Start::at(Some(self.beneath.clone())).hosted().quiet()).0.0;
         tail.turn = Some(turn.clone());
         drop(tail);
         self.beneath.resume(turn);
+    }
+
+    fn end_turn_if_empty(&self) -> bool {
+        let mut tail = self.queue.tail();
+        let ended = tail.turn.take_if(|_| self.queue.entries() == 0);
+        drop(tail);
+        ended.inspect(|_| self.queue.trim()).is_some()
     }
 
     pub(super) fn dispose(&self, home: &Home) {
@@ -158,15 +172,17 @@ impl Host for Lane {
     }
 }
 
-struct Turn {
-    lane: Arc<Lane>,
-    home: Home,
-}
+/// It holds the lane's own home.
+struct Turn(Home);
 
 impl Turn {
+    fn lane(&self) -> &Lane {
+        (&*self.0 as &dyn Any).downcast_ref().expect("a turn is a lane's")
+    }
+
     /// Runs tasks. Returns whether the turn is over, as opposed to giving way.
     fn run_tasks(&self, turn: &TaskRef, outer: &Runner<'_>) -> bool {
-        let Self { lane, home } = self;
+        let (lane, home) = (self.lane(), &self.0);
         // Like a worker, it leaves a batch between members where the host needs its turn too.
         let surplus = AtomicBool::new(false);
         let runner =
@@ -185,11 +201,11 @@ impl Turn {
                 }
                 match lane.queue.take_from_stream(&mut taker, || !lane.beneath.has_backlog()) {
                     Some(taken) => taker.run(taken, &runner),
-                    None if self.ends() => break,
+                    None if lane.end_turn_if_empty() => break,
                     None => {}
                 }
                 if is_helped && !is_stopped {
-                    return self.ends();
+                    return lane.end_turn_if_empty();
                 }
                 let is_due = ran % TURN_TASKS == 0 && (ran >= LONGEST_TURN || lane.beneath.has_backlog());
                 if !is_stopped && (is_due || !platform::can_block()) && lane.queue.entries() > 0 {
@@ -199,13 +215,6 @@ impl Turn {
             true
         })
     }
-
-    fn ends(&self) -> bool {
-        let mut tail = self.lane.queue.tail();
-        let ended = tail.turn.take_if(|_| self.lane.queue.entries() == 0);
-        drop(tail);
-        ended.inspect(|_| self.lane.queue.trim()).is_some()
-    }
 }
 
 impl Body for Turn {
@@ -213,7 +222,7 @@ impl Body for Turn {
     const KIND: Kind = Kind::Turn;
 
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<()>> {
-        let trapped = |_: &str| self.lane.begin_turn(self.lane.queue.tail(), &self.home);
+        let trapped = |_: &str| self.lane().begin_turn(self.lane().queue.tail(), &self.0);
         let run = || {
             Frame::current(|frame| {
                 self.run_tasks(task, frame.map_or(&Runner::default(), |frame| frame.runner))
@@ -227,6 +236,6 @@ impl Body for Turn {
     }
 
     fn abort(&mut self, _: &TaskRef, error: &TaskError) {
-        self.lane.lose_turn(&self.home, error);
+        self.lane().lose_turn(&self.0, error);
     }
 }

@@ -1,5 +1,6 @@
 //! What a task does, and the kinds of task that hosts tell apart.
 
+use core::any::TypeId;
 use core::marker::PhantomData;
 use core::pin::Pin;
 use core::task::{Context, Poll};
@@ -62,6 +63,8 @@ pub(crate) trait Body: Send {
     const KIND: Kind;
     /// Whether it only runs other tasks, or the runs of a series. The hooks are then called around those.
     const IS_RELAY: bool = matches!(Self::KIND, Kind::Turn);
+    /// The body's own type, if the holder of its handle may add to it while it waits.
+    const EXTENSIBLE: Option<fn() -> TypeId> = None;
 
     /// Takes one step. Before returning `Pending` it arranges for `task` to be woken.
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<Self::Output>>;

@@ -7,7 +7,7 @@ use core::task::{Context, Poll};
 use core::time::Duration;
 
 use super::watcher::{Lead, Need};
-use super::{Canceller, Frame, Kind, Outcome, Promised, Start, TaskRef, Ticket, create, wait};
+use super::{Body, Canceller, Frame, Kind, Outcome, Promised, Start, TaskRef, Ticket, create, wait};
 use crate::error::TaskError;
 use crate::sync::Relaxed;
 
@@ -138,6 +138,11 @@ impl<T> Handle<T> {
     #[inline]
     pub(crate) fn take(&mut self) -> Option<Outcome<T>> {
         self.0.take()
+    }
+
+    #[inline]
+    pub(crate) fn extend<B: Body + 'static, M>(&mut self, more: M, add: fn(&mut B, M)) -> Result<(), M> {
+        self.0.extend(more, add)
     }
 
     pub(crate) fn has_failed(&mut self) -> bool {

@@ -1,6 +1,9 @@
 //! What a task needs from the executor that it lives on.
 
-use super::{Home, Job, Roster, TaskRef, Watcher, Work};
+use core::any::Any;
+use core::task::Waker;
+
+use super::{Blocks, Home, Job, Roster, TaskRef, Watcher, Work};
 use crate::error::{Refusal, RejectReason, Rejected, TaskError};
 use crate::platform;
 use crate::sync::Arc;
@@ -62,7 +65,7 @@ impl From<Rejected<Job>> for Refused {
 }
 
 /// An executor, as its tasks and handles see it.
-pub(crate) trait Host: Send + Sync + 'static {
+pub(crate) trait Host: Any + Send + Sync {
     /// Takes new work under the host's bound and policy. Refused work is left as it was.
     fn admit(&self, home: &Home, work: Work<'_>) -> Result<(), Refused>;
 
@@ -72,6 +75,12 @@ pub(crate) trait Host: Send + Sync + 'static {
     /// The same, for a task that was woken while this host was running it.
     fn resume_yielded(&self, task: TaskRef) {
         self.resume(task);
+    }
+
+    /// Queues the turn that `make` carves from the host's blocks, unless that needs a new thread. It calls none
+    /// of the users' code, so the caller may hold a lane's lock. It returns the worker to wake after that.
+    fn queue_turn(&self, _make: &mut dyn FnMut(&mut Blocks) -> TaskRef) -> Option<Waker> {
+        None
     }
 
     fn roster(&self) -> &Roster;

@@ -25,7 +25,9 @@ pub use batch::Batch;
 pub(crate) use batch::{All, Any, BatchRef, Kept, Sink, new_batch, new_borrowing_batch};
 pub(crate) use body::{Body, Call, Fallible, Kind, Outcome, Plain, Promised, Shape, Spawned};
 pub use canceller::Canceller;
-pub(crate) use cell::{Claim, Start, TaskRef, Ticket, Typed, create, create_borrowing, create_placed};
+pub(crate) use cell::{
+    Claim, Start, TaskRef, Ticket, Typed, create, create_borrowing, create_passed, create_placed,
+};
 pub(crate) use frame::Frame;
 pub use handle::Handle;
 pub(crate) use home::{Blocks, Home};

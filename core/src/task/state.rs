@@ -47,7 +47,7 @@ pub(super) const CONTEXT: u64 = 1 << 14;
 /// It holds a place in its host's queue.
 pub(super) const PLACED: u64 = 1 << 15;
 /// It is in its host's queue without a place.
-const PASSED: u64 = 1 << 16;
+pub(super) const PASSED: u64 = 1 << 16;
 /// Its host counts it as submitted and not yet ended.
 pub(super) const HOSTED: u64 = 1 << 17;
 /// It is on its host's roster.
@@ -163,6 +163,13 @@ impl State {
     /// Takes the body of a ready task that is in no queue of ours.
     pub(super) fn claim_loose(&self) -> bool {
         self.update(|s| (s & (QUEUED | SEATED) == QUEUED).then_some(s & !QUEUED | RUNNING | STARTED)).is_ok()
+    }
+
+    /// Takes the body of an idle stage that only its handle and its source know of.
+    #[inline]
+    pub(super) fn claim_private(&self) -> bool {
+        const PRIVATE: u64 = HANDLE | (2 * REF);
+        self.0.compare_exchange(PRIVATE, PRIVATE | RUNNING, AcqRel, Acquire).is_ok()
     }
 
     /// Takes the body in order to end the task without running it. The caller owes the debts.

@@ -153,7 +153,8 @@ impl Cursor {
 
 impl Claims {
     pub(super) fn new(len: usize) -> Self {
-        let ledger = Ledger { common: 0..len, loans: Vec::new(), standing: Standing::Loose, is_joined: false };
+        let ledger =
+            Ledger { common: 0..len, loans: Vec::new(), standing: Standing::Loose, is_joined: false };
         Self(Lock::new(ledger).into())
     }
 

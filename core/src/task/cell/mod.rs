@@ -13,6 +13,7 @@ mod reference;
 mod rights;
 
 use alloc::alloc::Layout;
+use core::any::TypeId;
 use core::marker::PhantomData;
 use core::mem::{ManuallyDrop, MaybeUninit, offset_of};
 use core::ptr::NonNull;
@@ -57,6 +58,7 @@ struct TimedCell<B: Body> {
 
 struct Vtable {
     kind: Kind,
+    extensible: Option<fn() -> TypeId>,
     layout: Layout,
     /// Zero if the cell has no due time.
     due_offset: usize,
@@ -69,6 +71,7 @@ struct Vtable {
 impl<B: Body> Cell<B> {
     const VTABLE: Vtable = Vtable {
         kind: B::KIND,
+        extensible: B::EXTENSIBLE,
         layout: Layout::new::<Self>(),
         due_offset: 0,
         run: |claim, runner| run::run(Held::<B>(claim.0, PhantomData), runner),
@@ -167,6 +170,16 @@ pub(crate) fn create_placed<B: Body + 'static>(
     create(body, Start { takes_context: false, ..start })
 }
 
+/// Makes a task with a pass to the queue of `home` and no handle, in one of that host's blocks. Returns two references.
+#[inline]
+pub(crate) fn create_passed<B: Body + 'static>(body: B, home: &Home, blocks: &mut Blocks) -> [TaskRef; 2] {
+    let (memory, home) = blocks.carve(home, Cell::<B>::VTABLE.layout);
+    let bits = state::PASSED | state::HOSTED | state::QUIET | state::IN_BLOCK;
+    let start = Start { bits, memory: Some(memory), takes_context: false, ..Start::at(Some(home)) };
+    // SAFETY: the body borrows nothing.
+    unsafe { create_cell(body, start) }
+}
+
 /// Makes a task that borrows.
 ///
 /// # Safety
@@ -179,11 +192,18 @@ pub(crate) unsafe fn create_borrowing<B: Body>(body: B) -> (Typed<B>, Ticket<B::
 
 #[inline(always)]
 unsafe fn create_unchecked<B: Body>(body: B, start: Start) -> (Typed<B>, Ticket<B::Output>) {
+    // SAFETY: the caller's promise.
+    let [own, task] = unsafe { create_cell(body, Start { bits: start.bits | state::HANDLE, ..start }) };
+    (Typed(own, PhantomData), Ticket { task, spent: false, output: PhantomData })
+}
+
+#[inline(always)]
+unsafe fn create_cell<B: Body>(body: B, start: Start) -> [TaskRef; 2] {
     let Start { mut bits, home, memory, due, takes_context } = start;
     let vtable = if due.is_some() { &Cell::<B>::TIMED_VTABLE } else { &Cell::<B>::VTABLE };
     let memory = memory.unwrap_or_else(|| allocate(vtable.layout));
     let context = if B::KIND.takes_context() && takes_context { context::capture() } else { None };
-    bits |= state::HANDLE | (2 * state::REF);
+    bits |= 2 * state::REF;
     bits |= if context.is_some() { state::CONTEXT } else { 0 };
     bits |= if B::KIND.starts_ready() { state::QUEUED } else { 0 };
     let header = Header {
@@ -201,6 +221,5 @@ unsafe fn create_unchecked<B: Body>(body: B, start: Start) -> (Typed<B>, Ticket<
             None => memory.cast().write(cell),
         }
     }
-    let ticket = Ticket { task: TaskRef(memory.cast()), spent: false, output: PhantomData };
-    (Typed(TaskRef(memory.cast()), PhantomData), ticket)
+    [TaskRef(memory.cast()), TaskRef(memory.cast())]
 }

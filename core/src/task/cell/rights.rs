@@ -1,5 +1,6 @@
 //! The rights to a cell's body and to its outcome, as types. The rules are those of [`super`].
 
+use core::any::TypeId;
 use core::marker::PhantomData;
 use core::mem::ManuallyDrop;
 use core::task::Poll;
@@ -7,10 +8,11 @@ use core::task::Poll;
 use crate::error::TaskError;
 use crate::platform::on_trap;
 use crate::task::run::{self, Runner};
-use crate::task::state::Snapshot;
+use crate::task::state::{RUNNING, Snapshot, Suspended};
+use crate::task::trampoline::{self, Deferred};
 use crate::task::{Body, Outcome};
 
-use super::{Cell, Front, TaskRef, Typed};
+use super::{Cell, Front, Header, TaskRef, Typed};
 
 /// The sole right to a task's body. It ends by running or aborting the task.
 #[must_use]
@@ -185,6 +187,21 @@ impl<T> Ticket<T> {
                 .with_mut(|slot| (*slot).assume_init_ref().is_err())
         };
         state.is_done() && (self.spent || state.is_cancelled() || holds_error())
+    }
+
+    /// Lets `add` put `more` into the body, if that is an extensible `B` that nobody else is using.
+    #[inline]
+    pub(crate) fn extend<B: Body + 'static, M>(&mut self, more: M, add: fn(&mut B, M)) -> Result<(), M> {
+        let Header { vtable, state, .. } = self.task.header();
+        if vtable.extensible.is_none_or(|body| body() != TypeId::of::<B>()) || !state.claim_private() {
+            return Err(more);
+        }
+        // SAFETY: rule 1, and the body's type has just been checked.
+        unsafe { self.task.0.cast::<Cell<B>>().as_ref().body.with_mut(|body| add(&mut *body, more)) };
+        if !matches!(state.suspend(RUNNING), Suspended::Idle) {
+            trampoline::perform(Deferred::Run(Claim(self.task.clone())));
+        }
+        Ok(())
     }
 
     #[inline(never)]
