@@ -53,7 +53,7 @@ impl<T: Send + 'static> Handle<T> {
             && !core::mem::needs_drop::<F>()
             && self.task().kind() == Kind::Stage
             && !self.is_done()
-            && !context::is_bound()
+            && context::capture().is_none()
     }
 
     /// `map`, where it [can share a stage](Self::can_share_stage).

@@ -10,8 +10,10 @@
 mod futures;
 #[cfg(feature = "rayon")]
 mod rayon;
-#[cfg(feature = "tracing")]
-pub(crate) mod tracing;
+#[cfg_attr(not(feature = "tracing"), path = "no_tracing.rs")]
+mod tracing;
+
+pub(crate) use tracing::SubmittersSpan;
 
 #[cfg(feature = "rayon")]
 pub use rayon::spawn_rayon_thread;

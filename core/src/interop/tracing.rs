@@ -1,20 +1,22 @@
-//! Spans that follow tasks. A span travels as one more value of the task's context.
+//! Spans that follow tasks, as part of their context.
 
 use tracing::Span;
 use tracing::span::Entered;
 
 use crate::error::TaskError;
 use crate::platform::{contain, print_error};
+use crate::sync::Arc;
 
-/// A type of its own, so that it never displaces a `Span` that the user has bound.
-pub(crate) struct SubmittersSpan(Span);
+/// Cloning it does not call the subscriber, so that may happen under a lock.
+#[derive(Clone)]
+pub(crate) struct SubmittersSpan(Arc<Span>);
 
 impl SubmittersSpan {
     /// `None` outside every enabled span, so that those tasks keep the path without a context.
     #[inline]
     pub(crate) fn current() -> Option<Self> {
         let span = ask_subscriber(Span::current)?;
-        (!span.is_disabled()).then_some(Self(span))
+        (!span.is_disabled()).then(|| Self(Arc::new(span)))
     }
 
     pub(crate) fn enter(&self) -> InSpan<'_> {

@@ -6,114 +6,11 @@ use core::task::Waker;
 use super::engine::{Errands, Pool, Tail};
 use super::lifecycle::Life;
 use super::{Queue, WhenFull};
-use crate::error::{Refusal, RejectReason};
+use crate::error::{Refusal, RejectReason, TaskError};
 use crate::platform::{StartError, contain};
-use crate::queue;
-use crate::sync::{Patience, STREAM_PAUSE, pause_for};
-use crate::task::{
-    Body, Frame, Handle, Home, Host, Job, Lead, Refused, Runner, Seat, Work, context, create_placed,
-    for_each_surely,
-};
-use crate::{TaskError, task};
-
-/// With fewer places than this, the workers might run dry while a submitter pauses.
-const ROOMY: usize = 256;
+use crate::task::{Home, Host, Job, Lead, Refused, Runner, Seat, Why, Work, for_each_surely};
 
 impl Pool {
-    /// Queues a small closure with no allocation, or gives it back for the general path.
-    #[inline(always)]
-    pub(crate) fn try_execute<F: FnOnce() + Send + 'static>(&self, closure: F) -> Result<(), F> {
-        if !queue::fits::<F>() || context::is_bound() {
-            return Err(closure);
-        }
-        let mut tail = self.queue.tail();
-        let must_recount = tail.seated(Seat::Place) >= tail.fast_limit;
-        if must_recount && !self.recount_room(&mut tail) {
-            if !self.leaves_to_caller(tail) {
-                return Err(closure);
-            }
-            Frame::enter(None, &Runner::caller(), || self.shield(closure));
-            return Ok(());
-        }
-        tail.push_closure(closure);
-        let is_nearly_full =
-            must_recount && tail.fast_limit.wrapping_sub(tail.seated(Seat::Place)) < ROOMY as u64 / 2;
-        Self::wake_and_unlock(tail);
-        if is_nearly_full {
-            self.give_workers_a_head_start();
-        }
-        Ok(())
-    }
-
-    /// Queues a task in one of the pool's blocks, or gives it back for the general path.
-    #[inline(always)]
-    pub(crate) fn try_submit<B: Body + 'static>(&self, home: &Home, body: B) -> Result<Handle<B::Output>, B> {
-        if context::is_bound() {
-            return Err(body);
-        }
-        let mut tail = self.queue.tail();
-        if !self.has_room_as_it_is(&mut tail) {
-            return Err(body);
-        }
-        let (task, ticket) = create_placed(body, home, &mut tail.blocks);
-        tail.push(Lead::Task(task.0), Seat::Place);
-        Self::wake_and_unlock(tail);
-        Ok(ticket.into())
-    }
-
-    #[inline(always)]
-    fn wake_and_unlock(mut tail: Tail<'_>) {
-        let worker = tail.crew.wake_one();
-        drop(tail);
-        worker.into_iter().for_each(Waker::wake);
-    }
-
-    /// Slows a submitter that has caught up with the workers, if the policy is one that slows submitters. Were it to
-    /// fill each place as it came free, the two ends of the queue would trade cache lines for every task.
-    #[cold]
-    pub(super) fn give_workers_a_head_start(&self) {
-        let pushes_back = matches!(self.settings.when_full, WhenFull::CallerRuns | WhenFull::Block);
-        if pushes_back && matches!(self.settings.queue, Queue::Bounded(ROOMY..)) && Patience::is_possible() {
-            pause_for(STREAM_PAUSE);
-        }
-    }
-
-    /// Whether one more task can be queued with no new thread.
-    #[inline(always)]
-    fn has_room_as_it_is(&self, tail: &mut Tail<'_>) -> bool {
-        tail.seated(Seat::Place) < tail.fast_limit || self.recount_room(tail)
-    }
-
-    #[cold]
-    fn recount_room(&self, tail: &mut Tail<'_>) -> bool {
-        if tail.life != Life::Running || !tail.lobby.is_empty() || self.threads_for(tail, 1, true) != Some(0)
-        {
-            return false;
-        }
-        let may_grow = self.settings.grows_at_once() && tail.crew.threads() < tail.sizing.max;
-        tail.fast_limit = match self.settings.queue {
-            Queue::Unbounded if !may_grow => u64::MAX,
-            Queue::Bounded(places) if !may_grow => {
-                (tail.seated(Seat::Place) - tail.waiting(Seat::Place)).saturating_add(places as u64)
-            }
-            _ => 0,
-        };
-        true
-    }
-
-    /// Whether a task that found no room is the caller's to run. If so, it has been counted.
-    #[cold]
-    fn leaves_to_caller(&self, mut tail: Tail<'_>) -> bool {
-        let at_max = tail.crew.threads() >= tail.sizing.max;
-        let leaves = self.settings.when_full == WhenFull::CallerRuns && tail.life == Life::Running && at_max;
-        if leaves {
-            tail.tally.submitted += 1;
-            tail.tally.caller_ran += 1;
-            self.turn_away(tail, RejectReason::QueueFull);
-        }
-        leaves
-    }
-
     /// Tasks in the queue that each want a worker.
     pub(super) fn demand(tail: &Tail<'_>) -> usize {
         let placed = tail.batches.iter().filter(|batch| batch.is_placed());
@@ -253,7 +150,7 @@ impl Pool {
         refusal.into()
     }
 
-    fn turn_away(&self, mut tail: Tail<'_>, reason: RejectReason) {
+    pub(super) fn turn_away(&self, mut tail: Tail<'_>, reason: RejectReason) {
         // A full queue is no time for a nap, unless the caller takes the strain.
         let lookout = (self.settings.when_full != WhenFull::CallerRuns).then(|| tail.crew.wake_lookout());
         drop(tail);
@@ -320,7 +217,7 @@ impl Pool {
         let victim = tail.evict(home, &mut blocks);
         tail.blocks = blocks;
         match victim {
-            Some(Lead::Task(_)) => tail.tally.add(task::Why::Rejected, 1),
+            Some(Lead::Task(_)) => tail.tally.add(Why::Rejected, 1),
             Some(Lead::Batch(_)) => Self::forget_started_batches(tail),
             None => return None,
         }

@@ -4,6 +4,7 @@ mod admission;
 mod builder;
 mod crew;
 mod engine;
+mod fast_path;
 mod lifecycle;
 mod lobby;
 mod settings;

@@ -82,10 +82,10 @@ impl Activity for Worker {
             return Step::Done;
         }
         let Self { pool, home, name, completed, shift, joiner, .. } = self;
-        let (pool, id, hooks) = (&**pool, shift.id, &pool.settings.task_hooks);
+        let (pool, id) = (&**pool, shift.id);
         let runner = Runner {
             home: Some(home),
-            hooks: (hooks.before.is_some() || hooks.after.is_some()).then_some(hooks),
+            hooks: pool.settings.task_hooks.if_any(),
             completed: Some(completed),
             worker: Some(name),
             surplus: Some(&pool.surplus),

@@ -201,7 +201,7 @@ impl Writer {
                 into_task: |words, home, blocks| {
                     // SAFETY: as for `call`.
                     let call = Call::<F, Plain>::new(unsafe { words.cast::<F>().read() });
-                    create_placed(call, home, blocks).0.0
+                    create_placed(call, None, home, blocks).0.0
                 },
             }
         };

@@ -43,7 +43,7 @@ impl Lane {
     /// Queues a small closure with no allocation, or gives it back for the general path.
     #[inline]
     pub(crate) fn try_execute<F: FnOnce() + Send + 'static>(&self, home: &Home, closure: F) -> Result<(), F> {
-        if !queue::fits::<F>() || context::is_bound() {
+        if !queue::fits::<F>() || context::capture().is_some() {
             return Err(closure);
         }
         let Ok(mut tail) = self.tail_with_room() else { return Err(closure) };

@@ -3,14 +3,19 @@
 
 use core::any::Any;
 
-#[cfg(feature = "tracing")]
-use crate::interop::tracing::SubmittersSpan;
+use crate::interop::SubmittersSpan;
 use crate::platform::with_local;
 use crate::sync::Arc;
 
 /// The values bound at one point, one of each type.
+type Values = Arc<[Arc<dyn Any + Send + Sync>]>;
+
+/// What a task carries from the place where it was submitted.
 #[derive(Clone)]
-pub(crate) struct Context(Arc<[Arc<dyn Any + Send + Sync>]>);
+pub(crate) struct Context {
+    values: Option<Values>,
+    span: Option<SubmittersSpan>,
+}
 
 /// Calls `body` with `value` bound, in place of any other value of its type.
 ///
@@ -27,59 +32,40 @@ pub(crate) struct Context(Arc<[Arc<dyn Any + Send + Sync>]>);
 /// ```
 #[doc(alias("ScopedValue", "where", "contextWrite"))]
 pub fn bind<T: Send + Sync + 'static, R>(value: T, body: impl FnOnce() -> R) -> R {
-    install(Some(&current_with(value)), body)
-}
-
-fn current_with<T: Send + Sync + 'static>(value: T) -> Context {
-    with_current(|outer| {
-        let others = outer.iter().flat_map(|outer| &*outer.0).filter(|other| !other.is::<T>());
-        Context(others.cloned().chain([Arc::new(value) as _]).collect())
-    })
+    let values = with_values(|outer| {
+        let others = outer.into_iter().flat_map(|outer| &**outer).filter(|other| !other.is::<T>());
+        others.cloned().chain([Arc::new(value) as _]).collect()
+    });
+    install(Some(&values), body)
 }
 
 /// The value of type `T` that is bound here, if any.
 pub fn get<T: Send + Sync + 'static>() -> Option<Arc<T>> {
-    with_current(|context| context?.0.iter().find(|value| value.is::<T>())?.clone().downcast().ok())
+    with_values(|values| values?.iter().find(|value| value.is::<T>())?.clone().downcast().ok())
 }
 
 #[inline]
-fn with_current<R>(look: impl FnOnce(Option<&Context>) -> R) -> R {
-    // SAFETY: the slot points at the argument of an `enter` that is still on this thread's stack.
-    look(unsafe { with_local(|local| local.context.get()).cast::<Context>().as_ref() })
+fn with_values<R>(look: impl FnOnce(Option<&Values>) -> R) -> R {
+    // SAFETY: the slot points at the argument of an `install` that is still on this thread's stack.
+    look(unsafe { with_local(|local| local.context.get()).cast::<Values>().as_ref() })
 }
 
-/// Whether work that is submitted here has a context to carry.
-#[inline]
-pub(crate) fn is_bound() -> bool {
-    #[cfg(feature = "tracing")]
-    if SubmittersSpan::current().is_some() {
-        return true;
-    }
-    with_current(|context| context.is_some())
-}
-
-/// The context for work that is submitted here.
+/// The context for work that is submitted here, if there is anything to carry.
 #[inline]
 pub(crate) fn capture() -> Option<Context> {
-    #[cfg(feature = "tracing")]
-    if let Some(span) = SubmittersSpan::current() {
-        return Some(current_with(span));
-    }
-    with_current(|context| context.cloned())
+    let (values, span) = (with_values(|values| values.cloned()), SubmittersSpan::current());
+    (values.is_some() || span.is_some()).then_some(Context { values, span })
 }
 
 /// Runs `body` in `context` alone.
 #[inline(always)]
 pub(crate) fn enter<R>(context: Option<&Context>, body: impl FnOnce() -> R) -> R {
-    #[cfg(feature = "tracing")]
-    let span = context.and_then(|context| context.0.iter().find_map(|value| value.downcast_ref()));
-    #[cfg(feature = "tracing")]
-    let _entered = span.map(SubmittersSpan::enter);
-    install(context, body)
+    let _entered = context.and_then(|context| context.span.as_ref()).map(SubmittersSpan::enter);
+    install(context.and_then(|context| context.values.as_ref()), body)
 }
 
 #[inline(always)]
-fn install<R>(context: Option<&Context>, body: impl FnOnce() -> R) -> R {
+fn install<R>(values: Option<&Values>, body: impl FnOnce() -> R) -> R {
     struct Restore(*const ());
     impl Drop for Restore {
         #[inline]
@@ -87,7 +73,7 @@ fn install<R>(context: Option<&Context>, body: impl FnOnce() -> R) -> R {
             with_local(|local| local.context.set(self.0));
         }
     }
-    let inner = context.map_or(core::ptr::null(), |context| core::ptr::from_ref(context).cast());
+    let inner = values.map_or(core::ptr::null(), |values| core::ptr::from_ref(values).cast());
     let _restore = Restore(with_local(|local| local.context.replace(inner)));
     body()
 }

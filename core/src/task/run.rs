@@ -21,6 +21,12 @@ pub(crate) struct TaskHooks {
     pub(crate) after: Option<Box<AfterTask>>,
 }
 
+impl TaskHooks {
+    pub(crate) fn if_any(&self) -> Option<&Self> {
+        (self.before.is_some() || self.after.is_some()).then_some(self)
+    }
+}
+
 /// On whose behalf a thread runs tasks.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Runner<'a> {

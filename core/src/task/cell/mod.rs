@@ -22,11 +22,12 @@ use rights::Emptied;
 pub(super) use rights::Held;
 pub(crate) use rights::{Claim, Ticket};
 
+use super::context::{self, Context};
 use super::home::{HomeSlot, allocate};
 use super::run::{self, Runner};
 use super::state::{self, State};
 use super::waiters::Waiters;
-use super::{Blocks, Body, Home, Kind, Outcome, context};
+use super::{Blocks, Body, Home, Kind, Outcome};
 use crate::error::TaskError;
 use crate::sync::{AtomicU64, Lock, UnsafeCell};
 
@@ -93,13 +94,14 @@ pub(crate) struct Start {
     home: Option<Home>,
     memory: Option<NonNull<u8>>,
     due: Option<u64>,
-    takes_context: bool,
+    /// `None` until it has been captured.
+    context: Option<Option<Context>>,
 }
 
 impl Start {
     #[inline]
     pub(crate) fn at(home: Option<Home>) -> Self {
-        Self { bits: 0, home, memory: None, due: None, takes_context: true }
+        Self { bits: 0, home, memory: None, due: None, context: None }
     }
 
     /// With an alarm at `due` on the clock of `home`.
@@ -150,10 +152,12 @@ pub(crate) fn create<B: Body + 'static>(body: B, start: Start) -> (Typed<B>, Tic
     unsafe { create_unchecked(body, start) }
 }
 
-/// Makes a task that holds a place in the queue of `home`, in one of that host's blocks.
+/// Makes a task that holds a place in the queue of `home`, in one of that host's blocks. The context is captured
+/// before the queue is locked, because that may call a subscriber.
 #[inline]
 pub(crate) fn create_placed<B: Body + 'static>(
     body: B,
+    context: Option<Context>,
     home: &Home,
     blocks: &mut Blocks,
 ) -> (Typed<B>, Ticket<B::Output>) {
@@ -166,8 +170,7 @@ pub(crate) fn create_placed<B: Body + 'static>(
     } else {
         Start { bits: placed, ..Start::at(Some(home.clone())) }
     };
-    // The queue is locked, and looking for a context may call a subscriber. Tasks that have one take another path.
-    create(body, Start { takes_context: false, ..start })
+    create(body, Start { context: Some(context), ..start })
 }
 
 /// Makes a task with a pass to the queue of `home` and no handle, in one of that host's blocks. Returns two references.
@@ -175,7 +178,7 @@ pub(crate) fn create_placed<B: Body + 'static>(
 pub(crate) fn create_passed<B: Body + 'static>(body: B, home: &Home, blocks: &mut Blocks) -> [TaskRef; 2] {
     let (memory, home) = blocks.carve(home, Cell::<B>::VTABLE.layout);
     let bits = state::PASSED | state::HOSTED | state::QUIET | state::IN_BLOCK;
-    let start = Start { bits, memory: Some(memory), takes_context: false, ..Start::at(Some(home)) };
+    let start = Start { bits, memory: Some(memory), context: Some(None), ..Start::at(Some(home)) };
     // SAFETY: the body borrows nothing.
     unsafe { create_cell(body, start) }
 }
@@ -199,10 +202,10 @@ unsafe fn create_unchecked<B: Body>(body: B, start: Start) -> (Typed<B>, Ticket<
 
 #[inline(always)]
 unsafe fn create_cell<B: Body>(body: B, start: Start) -> [TaskRef; 2] {
-    let Start { mut bits, home, memory, due, takes_context } = start;
+    let Start { mut bits, home, memory, due, context } = start;
     let vtable = if due.is_some() { &Cell::<B>::TIMED_VTABLE } else { &Cell::<B>::VTABLE };
     let memory = memory.unwrap_or_else(|| allocate(vtable.layout));
-    let context = if B::KIND.takes_context() && takes_context { context::capture() } else { None };
+    let context = context.unwrap_or_else(|| B::KIND.takes_context().then(context::capture)?);
     bits |= 2 * state::REF;
     bits |= if context.is_some() { state::CONTEXT } else { 0 };
     bits |= if B::KIND.starts_ready() { state::QUEUED } else { 0 };
