@@ -128,8 +128,33 @@ impl<T> Completions<T> {
         waiting.watchers().into_iter().for_each(|(watcher, own)| self.tell(&watcher, need.max(own)));
     }
 
+    /// How much a wait for the next outcome needs each handle.
+    fn need(&self) -> Need {
+        if self.len() == 1 { Need::Certain } else { Need::Possible }
+    }
+
+    /// Blocks until a handle has settled. `None` means that the wait must start again.
+    fn wait_for_next(&mut self, oldest: usize) -> Result<Option<(usize, Handle<T>)>, TaskError> {
+        let watcher =
+            self.watcher.take().filter(|watcher| watcher.is_for_this_thread()).unwrap_or_else(Watcher::new);
+        if Frame::current(|frame| frame.is_some()) {
+            self.tell(&watcher, self.need());
+        }
+        let awaited = self.outstanding[&oldest].task().clone();
+        let mut arrived = None;
+        let has_arrived = || {
+            arrived = self.next_settled(Some(watcher.clone().into()));
+            arrived.is_some()
+        };
+        watcher.wait(|| awaited.stake(), has_arrived)?;
+        self.watcher = arrived.is_some().then_some(watcher);
+        Ok(arrived)
+    }
+
     fn tell(&mut self, watcher: &Arc<Watcher>, need: Need) {
-        let known = self.told.iter().find(|(other, _)| other.as_ptr() == Arc::as_ptr(watcher));
+        // The last handle is told again, because the need for it may have grown.
+        let known =
+            self.told.iter().find(|(other, _)| other.as_ptr() == Arc::as_ptr(watcher) && self.len() > 1);
         let news = self.outstanding.range(known.map_or(0, |(_, count)| *count)..);
         news.for_each(|(_, handle)| watcher.tell(Lead::Task(handle.task().clone()), need));
         self.told.retain(|(other, _)| other.strong_count() > 0 && other.as_ptr() != Arc::as_ptr(watcher));
@@ -148,25 +173,15 @@ impl<T> Iterator for Completions<T> {
         if core::mem::take(&mut self.gave_up) {
             return None;
         }
-        let watcher =
-            self.watcher.take().filter(|watcher| watcher.is_for_this_thread()).unwrap_or_else(Watcher::new);
-        if Frame::current(|frame| frame.is_some()) {
-            self.tell(&watcher, Need::Certain);
-        }
-        let awaited = self.outstanding[&oldest].task().clone();
-        let mut arrived = None;
-        let waited = watcher.wait(
-            || awaited.stake(),
-            || {
-                arrived = self.next_settled(Some(watcher.clone().into()));
-                arrived.is_some()
-            },
-        );
-        self.gave_up = waited.is_err();
-        self.watcher = Some(watcher).filter(|_| waited.is_ok());
-        match waited {
-            Ok(()) => arrived.and_then(|(number, mut handle)| Some((number, handle.take()?))),
-            Err(error) => Some((oldest, Err(error))),
+        loop {
+            match self.wait_for_next(oldest) {
+                Ok(Some((number, mut handle))) => return Some((number, handle.take()?)),
+                Ok(None) => {}
+                Err(error) => {
+                    self.gave_up = true;
+                    return Some((oldest, Err(error)));
+                }
+            }
         }
     }
 }
@@ -181,7 +196,8 @@ impl<T> futures_core::Stream for Completions<T> {
         if let Some((number, mut handle)) = self.next_settled(Some(cx.waker().clone())) {
             return Poll::Ready(handle.take().map(|outcome| (number, outcome)));
         }
-        Frame::current(|frame| frame?.task.map(|waiting| self.reveal_to(waiting, Need::Certain)));
+        let need = self.need();
+        Frame::current(|frame| frame?.task.map(|waiting| self.reveal_to(waiting, need)));
         Poll::Pending
     }
 }

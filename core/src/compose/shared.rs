@@ -1,9 +1,8 @@
 //! One outcome for many consumers.
 
 use core::fmt;
-use core::marker::PhantomData;
 use core::pin::Pin;
-use core::task::{Context, Poll};
+use core::task::{Context, Poll, Waker};
 use core::time::Duration;
 
 use super::IntoHandle;
@@ -11,7 +10,9 @@ use crate::error::TaskError;
 use crate::executor::Executor;
 use crate::sync::{Arc, AtomicBool, Lock, Relaxed};
 use crate::task::trampoline::{self, Deferred};
-use crate::task::{Body, Handle, Home, Kind, Outcome, Promised, Start, TaskRef, Until, create, report};
+use crate::task::{
+    Body, Frame, Handle, Home, Kind, Listener, Outcome, Start, TaskRef, Until, create, report,
+};
 
 /// A handle that can be cloned. Each clone is a consumer of its own, and gets a copy of the outcome.
 ///
@@ -25,37 +26,26 @@ use crate::task::{Body, Handle, Home, Kind, Outcome, Promised, Start, TaskRef, U
 /// # Ok::<(), TaskError>(())
 /// ```
 pub struct SharedHandle<T> {
-    /// Settles when the outcome is in the store, unless this consumer is cancelled first.
-    gate: Handle<()>,
-    consumer: Consumer<T>,
-}
-
-struct Consumer<T> {
     store: Arc<Store<T>>,
     /// The stage that fills the store.
     filler: TaskRef,
+    consumer: Lock<Consumer>,
+}
+
+#[derive(Default)]
+struct Consumer {
     /// One reference for each consumer that has not cancelled.
-    interest: Lock<Option<Arc<()>>>,
+    interest: Option<Arc<()>>,
+    /// What blocked threads wait for. It settles with the filler, unless this consumer is cancelled first.
+    gate: Option<Arc<Handle<()>>>,
+    /// The waker of whoever awaits this consumer.
+    listener: Option<Listener>,
 }
 
 struct Store<T> {
     outcome: Lock<Option<Arc<Outcome<T>>>>,
     was_read: AtomicBool,
     home: Option<Home>,
-}
-
-impl<T: Clone + Send + Sync + 'static> Handle<T> {
-    /// A handle to the same work that can be cloned.
-    #[doc(alias = "cache")]
-    pub fn share(self) -> SharedHandle<T> {
-        let home = self.task().home().as_deref().cloned();
-        let store = Arc::new(Store { outcome: Lock::new(None), was_read: AtomicBool::new(false), home });
-        let filled = store.clone();
-        let filler =
-            self.handle(move |outcome| *filled.outcome.lock() = Some(Arc::new(outcome))).task().clone();
-        let gate = filler.observe(Until::Done);
-        SharedHandle { gate, consumer: Consumer { store, filler, interest: Lock::new(Some(Arc::new(()))) } }
-    }
 }
 
 impl<T> Drop for Store<T> {
@@ -69,76 +59,94 @@ impl<T> Drop for Store<T> {
     }
 }
 
-impl<T> Consumer<T> {
-    fn read(&self) -> Outcome<T>
-    where
-        T: Clone,
-    {
-        self.store.was_read.store(true, Relaxed);
-        let outcome = self.store.outcome.lock().clone();
-        outcome.map_or(Err(TaskError::Cancelled), |outcome| Outcome::clone(&outcome))
-    }
-
-    fn withdraw(&self) {
-        let interest = self.interest.lock().take();
-        if interest.and_then(Arc::into_inner).is_some() && !self.filler.is_done() {
-            trampoline::perform(Deferred::Cancel(self.filler.clone()));
-        }
+impl<T: Clone + Send + Sync + 'static> Handle<T> {
+    /// A handle to the same work that can be cloned.
+    #[doc(alias = "cache")]
+    pub fn share(self) -> SharedHandle<T> {
+        let home = self.task().home().as_deref().cloned();
+        let store = Arc::new(Store { outcome: Lock::new(None), was_read: AtomicBool::new(false), home });
+        let filled = store.clone();
+        let filler =
+            self.handle(move |outcome| *filled.outcome.lock() = Some(Arc::new(outcome))).task().clone();
+        SharedHandle::new(store, filler, Some(Arc::new(())))
     }
 }
 
-/// A consumer as an ordinary handle. Dropping that handle is like dropping a clone: it leaves nothing behind.
-struct Relay<T>(SharedHandle<T>);
-
-impl<T: Clone + Send + Sync> Body for Relay<T> {
-    type Output = T;
-    const KIND: Kind = Kind::Relay;
-
-    fn step(&mut self, task: &TaskRef) -> Poll<Outcome<T>> {
-        self.0.gate.poll_for(task).map(|opened| opened.and_then(|()| self.0.consumer.read()))
+impl<T> SharedHandle<T> {
+    fn new(store: Arc<Store<T>>, filler: TaskRef, interest: Option<Arc<()>>) -> Self {
+        Self { store, filler, consumer: Lock::new(Consumer { interest, ..Consumer::default() }) }
     }
 
-    fn abort(&mut self, _: &TaskRef, error: &TaskError) {
-        if matches!(error, TaskError::Cancelled) {
-            self.0.consumer.withdraw();
+    /// Whether this clone has its outcome.
+    pub fn is_done(&self) -> bool {
+        self.filler.is_done() || self.consumer.lock().interest.is_none()
+    }
+
+    /// Settles this clone as cancelled, and the work too if no other consumer is left.
+    pub fn cancel(&self) -> bool {
+        let mut consumer = self.consumer.lock();
+        if self.filler.is_done() || consumer.interest.is_none() {
+            return false;
         }
+        let Consumer { interest, gate, listener } = core::mem::take(&mut *consumer);
+        drop(consumer);
+        gate.inspect(|gate| _ = gate.cancel());
+        listener.inspect(Listener::wake);
+        if interest.and_then(Arc::into_inner).is_some() {
+            trampoline::perform(Deferred::Cancel(self.filler.clone()));
+        }
+        true
+    }
+
+    /// Like [`Handle::wait_timeout`].
+    pub fn wait_timeout(&self, limit: Duration) -> Result<(), TaskError> {
+        self.wait(Some(limit))
+    }
+
+    fn wait(&self, limit: Option<Duration>) -> Result<(), TaskError> {
+        if self.is_done() {
+            return Ok(());
+        }
+        let new = Arc::new(self.filler.observe(Until::Done));
+        let mut consumer = self.consumer.lock();
+        let gate = consumer.interest.is_some().then(|| consumer.gate.get_or_insert(new.clone()).clone());
+        drop(consumer);
+        gate.map_or(Ok(()), |gate| gate.task().wait(limit))
     }
 }
 
 impl<T: Clone + Send + Sync + 'static> SharedHandle<T> {
     /// Like [`Handle::get`], any number of times.
     pub fn get(&self) -> Result<T, TaskError> {
-        self.gate.task().wait(None)?;
+        self.wait(None)?;
         self.read()
     }
 
     fn read(&self) -> Outcome<T> {
-        if self.gate.is_cancelled() { Err(TaskError::Cancelled) } else { self.consumer.read() }
-    }
-
-    /// Like [`Handle::wait_timeout`].
-    pub fn wait_timeout(&self, limit: Duration) -> Result<(), TaskError> {
-        self.gate.wait_timeout(limit)
-    }
-
-    /// Whether this clone has its outcome.
-    pub fn is_done(&self) -> bool {
-        self.gate.is_done() || self.consumer.filler.is_done()
-    }
-
-    /// Settles this clone as cancelled, and the work too if no other consumer is left.
-    pub fn cancel(&self) -> bool {
-        let cancelled = !self.is_done() && self.gate.cancel();
-        if cancelled {
-            self.consumer.withdraw();
+        if self.consumer.lock().interest.is_none() {
+            return Err(TaskError::Cancelled);
         }
-        cancelled
+        self.store.was_read.store(true, Relaxed);
+        let outcome = self.store.outcome.lock().clone();
+        outcome.map_or(Err(TaskError::Cancelled), |outcome| Outcome::clone(&outcome))
+    }
+
+    /// The outcome, or else a wake-up when there is one. The current task is the one that waits.
+    fn poll_with(&mut self, waker: &Waker) -> Poll<Outcome<T>> {
+        if self.is_done() {
+            return Poll::Ready(self.read());
+        }
+        self.consumer.get_mut().listener = Some(self.filler.listen(Until::Done, waker.clone()));
+        Frame::current(|frame| frame?.task.map(|waiting| self.filler.reveal_to(waiting)));
+        Poll::Pending
     }
 
     /// This consumer as an ordinary handle.
     pub fn into_handle(self) -> Handle<T> {
-        let Self { gate, consumer } = self;
-        gate.attach(|gate| Relay(Self { gate, consumer }))
+        let start = Start::at(self.filler.home().as_deref().cloned());
+        let (relay, ticket) = create(Relay(self), start);
+        relay.0.wake();
+        ticket.into()
     }
 
     /// Like [`Handle::map`].
@@ -181,24 +189,7 @@ impl<T: Clone + Send + Sync + 'static> IntoHandle for SharedHandle<T> {
 
 impl<T> Clone for SharedHandle<T> {
     fn clone(&self) -> Self {
-        let Consumer { store, filler, interest } = &self.consumer;
-        let interest = interest.lock().clone();
-        let gate = match interest {
-            Some(_) => filler.observe(Until::Done),
-            None => {
-                let gate = Handle::from(create(Promised(PhantomData), Start::at(None)).1);
-                gate.cancel();
-                gate
-            }
-        };
-        Self {
-            gate,
-            consumer: Consumer {
-                store: store.clone(),
-                filler: filler.clone(),
-                interest: Lock::new(interest),
-            },
-        }
+        Self::new(self.store.clone(), self.filler.clone(), self.consumer.lock().interest.clone())
     }
 }
 
@@ -206,12 +197,31 @@ impl<T: Clone + Send + Sync + 'static> Future for SharedHandle<T> {
     type Output = Result<T, TaskError>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut self.gate).poll(cx).map(|_| self.read())
+        self.poll_with(cx.waker())
     }
 }
 
 impl<T> fmt::Debug for SharedHandle<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SharedHandle").field("done", &self.gate.is_done()).finish_non_exhaustive()
+        f.debug_struct("SharedHandle").field("done", &self.is_done()).finish_non_exhaustive()
+    }
+}
+
+/// A consumer as an ordinary handle. Dropping that handle is like dropping a clone: it leaves nothing behind.
+struct Relay<T>(SharedHandle<T>);
+
+impl<T: Clone + Send + Sync + 'static> Body for Relay<T> {
+    type Output = T;
+    const KIND: Kind = Kind::Relay;
+
+    fn step(&mut self, task: &TaskRef) -> Poll<Outcome<T>> {
+        self.0.filler.home().inspect(|home| _ = task.adopt(home));
+        task.with_waker(|waker| self.0.poll_with(waker))
+    }
+
+    fn abort(&mut self, _: &TaskRef, error: &TaskError) {
+        if matches!(error, TaskError::Cancelled) {
+            self.0.cancel();
+        }
     }
 }

@@ -6,7 +6,7 @@
 use core::task::Poll;
 
 use crate::error::{BoxError, Rejected, TaskError};
-use crate::executor::{Executor, host_of};
+use crate::executor::{Executor, agenda_of};
 use crate::platform::contain;
 use crate::task::trampoline::{self, Deferred};
 use crate::task::{Body, Call, Frame, Handle, Kind, Outcome, Plain, Start, TaskRef, Work, create, report};
@@ -43,7 +43,7 @@ impl<T> Handle<T> {
         // A chain that began with no executor belongs to the first that it meets, whose `on_error` hears of it.
         self.task().home().inspect(|home| _ = stage.adopt(home));
         if !self.is_done() {
-            self.reveal_to(stage);
+            self.task().reveal_to(stage);
             self.task().wake_when_done(stage.clone().into_waker());
         }
         self.take().map_or(Poll::Pending, Poll::Ready)
@@ -99,12 +99,13 @@ impl<T: Send + 'static> Handle<T> {
         executor: &(impl Executor + Clone + 'static),
         transform: impl FnOnce(T) -> U + Send + 'static,
     ) -> Handle<U> {
-        let home = host_of(executor);
-        let fallback = self.task().home().is_none().then(|| home.clone());
+        let agenda = agenda_of(executor);
+        let fallback = self.task().home().is_none().then(|| agenda.home().clone());
         let stage = self.and_then(move |value| {
+            let home = agenda.home();
             let (task, ticket) = create(Call::<_, Plain>::new(move || transform(value)), Start::at(None));
             Frame::current(|frame| frame?.task.map(|stage| stage.stand_for(&task.0)));
-            let verdict = home.admit(&home, Work::Task(&task.0));
+            let verdict = home.admit(home, Work::Task(&task.0));
             task.or_reclaim(ticket, verdict)
         });
         fallback.inspect(|home| _ = stage.task().adopt(home));
@@ -225,8 +226,8 @@ impl<T: Send, U: Send, V: Send, F: FnOnce(T, U) -> V + Send> Body for Both<T, U,
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<V>> {
         let pending = [self.left.task(), self.right.task()].into_iter().find(|input| !input.is_done());
         if let Some(first) = pending {
-            self.left.reveal_to(task);
-            self.right.reveal_to(task);
+            self.left.task().reveal_to(task);
+            self.right.task().reveal_to(task);
             first.wake_when_done(task.clone().into_waker());
             return Poll::Pending;
         }

@@ -8,7 +8,7 @@ use super::{Executor, Foreign};
 use crate::error::{RejectReason, Rejected, TaskError};
 use crate::sync::Arc;
 use crate::task::roster::{Entry, enlist};
-use crate::task::{Body, Handle, Home, Kind, Outcome, Start, TaskRef, after, create};
+use crate::task::{Body, Handle, Home, Kind, Lease, Outcome, Start, TaskRef, after, create};
 
 /// The clock and the timers of a [`Scheduler`](crate::Scheduler).
 ///
@@ -17,7 +17,7 @@ use crate::task::{Body, Handle, Home, Kind, Outcome, Start, TaskRef, after, crea
 #[derive(Clone)]
 pub struct Agenda {
     home: Home,
-    _keeps_open: Option<Arc<dyn Send + Sync>>,
+    _keeps_open: Option<Lease>,
 }
 
 impl Agenda {
@@ -26,8 +26,13 @@ impl Agenda {
     pub fn new(executor: impl Executor + 'static) -> Self {
         match executor.builtin().map(|builtin| builtin.home.clone()) {
             Some(home) => Self { home, _keeps_open: Some(Arc::new(executor)) },
-            None => Self::of(Foreign::home(executor, true)),
+            None => Self::foreign(executor, true),
         }
+    }
+
+    pub(crate) fn foreign(executor: impl Executor + 'static, has_timers: bool) -> Self {
+        let executor = Arc::new(executor);
+        Self { home: Foreign::home(&executor, has_timers), _keeps_open: Some(executor) }
     }
 
     pub(crate) fn of(home: Home) -> Self {

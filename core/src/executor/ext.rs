@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use super::{Builtin, Executor, Shortcut, host_of, system_home};
+use super::{Builtin, Executor, Shortcut, agenda_of, system_home};
 use crate::compose::keep_until;
 use crate::error::{BoxError, Rejected, TaskError};
 use crate::task::{
@@ -80,7 +80,12 @@ pub trait ExecutorExt: Executor {
     {
         let spawned = match self.builtin() {
             Some(_) => submit(self, Spawned(future)),
-            None => offer_task(self, create(Spawned(future), Start::at(Some(host_of(self))))),
+            None => {
+                let agenda = agenda_of(self);
+                let (task, ticket) = create(Spawned(future), Start::at(Some(agenda.home().clone())));
+                task.0.hold_executor();
+                offer_task(self, (task, ticket))
+            }
         };
         spawned.map_err(|rejected| rejected.map(|Spawned(future)| future))
     }

@@ -5,46 +5,58 @@ use core::task::Poll;
 
 use once_cell::race::OnceBox;
 
-use super::Executor;
+use super::{Agenda, Executor};
+use crate::error::RejectReason;
 use crate::scheduler::Immediate;
-use crate::sync::Arc;
+use crate::sync::{Arc, Weak};
 use crate::task::{
-    Body, Clock, Home, Host, Job, Kind, Outcome, Refused, Roster, Start, TaskRef, Work, context, create,
+    Body, Clock, Home, Host, Job, Kind, Lease, Outcome, Refused, Roster, Start, TaskRef, Work, context,
+    create,
 };
 use crate::time::SystemClock;
 
-pub(crate) struct Foreign<E> {
-    executor: Arc<E>,
+pub(super) struct Foreign<E> {
+    executor: Weak<E>,
     roster: Roster,
     has_timers: bool,
 }
 
 impl<E: Executor + 'static> Foreign<E> {
-    pub(crate) fn home(executor: E, has_timers: bool) -> Home {
-        Home::new(Arc::new(Self { executor: Arc::new(executor), roster: Roster::default(), has_timers }))
+    pub(super) fn home(executor: &Arc<E>, has_timers: bool) -> Home {
+        Home::new(Arc::new(Self {
+            executor: Arc::downgrade(executor),
+            roster: Roster::default(),
+            has_timers,
+        }))
     }
 }
 
 /// A way to reach `executor` later. For one of this crate's, it does not keep it open.
-pub(crate) fn host_of<E: Executor + Clone + 'static>(executor: &E) -> Home {
-    executor.builtin().map_or_else(|| Foreign::home(executor.clone(), true), |builtin| builtin.home.clone())
+pub(crate) fn agenda_of<E: Executor + Clone + 'static>(executor: &E) -> Agenda {
+    let builtin = executor.builtin().map(|builtin| Agenda::of(builtin.home.clone()));
+    builtin.unwrap_or_else(|| Agenda::foreign(executor.clone(), true))
 }
 
 /// The home of deadlines on handles that have no executor.
 pub(crate) fn system_home() -> &'static Home {
-    static HOME: OnceBox<Home> = OnceBox::new();
-    HOME.get_or_init(|| Box::new(Foreign::home(Immediate, true)))
+    static AGENDA: OnceBox<Agenda> = OnceBox::new();
+    AGENDA.get_or_init(|| Box::new(Agenda::foreign(Immediate, true))).home()
 }
 
 impl<E: Executor + 'static> Host for Foreign<E> {
     fn admit(&self, _: &Home, work: Work<'_>) -> Result<(), Refused> {
-        work.hand_over(|job| self.executor.execute_job(job))
+        let executor = self.executor.upgrade().ok_or(RejectReason::Shutdown)?;
+        work.hand_over(|job| executor.execute_job(job))
     }
 
     fn resume(&self, task: TaskRef) {
+        let Some(executor) = self.executor.upgrade() else {
+            task.cancel();
+            return;
+        };
         // The executor may run the job inline or block. As a stage, the call neither nests without limit nor holds
         // up the timer driver.
-        let handover = Handover { executor: self.executor.clone(), job: Some(Job::of(task)) };
+        let handover = Handover { executor, job: Some(Job::of(task)) };
         context::enter(None, || create(handover, Start::at(None))).0.0.wake();
     }
 
@@ -54,6 +66,10 @@ impl<E: Executor + 'static> Host for Foreign<E> {
 
     fn clock(&self) -> &dyn Clock {
         &SystemClock
+    }
+
+    fn lease(&self) -> Option<Lease> {
+        Some(self.executor.upgrade()?)
     }
 
     fn has_timers(&self) -> bool {

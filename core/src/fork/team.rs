@@ -192,7 +192,7 @@ impl Recruit {
         let team = &self.0;
         let mut stolen = team.steal(None);
         // Another half usually comes sooner than a new recruit could.
-        if stolen.is_none() && !team.pool.as_ref().is_some_and(|pool| pool.has_backlog()) {
+        if stolen.is_none() && team.pool.as_ref().is_none_or(|pool| pool.backlog() == Some(0)) {
             team.wanted.store(true, SeqCst);
             let is_over = || team.root.as_ref().is_some_and(|root| root.state().has_exited());
             if Patience::spin_on_this_thread(|| !team.wanted.load(Relaxed) || is_over()) {

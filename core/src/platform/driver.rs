@@ -82,7 +82,7 @@ pub(super) unsafe fn end_step() {
 pub(crate) struct Joiner(());
 
 impl Joiner {
-    pub(crate) fn join(&self) {}
+    pub(crate) fn join(&self, _limit: Option<Duration>) {}
 }
 
 /// Gives `new` its first turn in the next round. An interrupt handler may call this.

@@ -1,10 +1,11 @@
 //! The host for operating-system threads.
 
+use core::cell::Cell;
 use core::fmt::Display;
 use core::task::Waker;
 use core::time::Duration;
 use std::io::Write;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::task::Wake;
 use std::thread::{self, JoinHandle, Thread};
 use std::time::Instant;
@@ -109,13 +110,42 @@ pub(crate) fn print_error(message: &dyn Display) {
 
 /// The means to wait until a thread has gone and its thread-locals are dropped.
 #[derive(Clone, Default)]
-pub(crate) struct Joiner(Arc<Mutex<Option<JoinHandle<()>>>>);
+pub(crate) struct Joiner(Arc<Exit>);
+
+#[derive(Default)]
+struct Exit {
+    handle: Mutex<Option<JoinHandle<()>>>,
+    /// Never set for a thread that a factory made itself.
+    has_locals: Mutex<bool>,
+    changed: Condvar,
+}
+
+/// A thread's first thread-local. They are dropped in reverse, so it marks the end of the users' destructors.
+struct LastLocal(Joiner);
+
+impl Drop for LastLocal {
+    fn drop(&mut self) {
+        *lock(&self.0.0.has_locals) = false;
+        self.0.0.changed.notify_all();
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 impl Joiner {
-    pub(crate) fn join(&self) {
+    /// Waits for the thread, but for no longer than `limit` while its thread-locals are being dropped.
+    pub(crate) fn join(&self, limit: Option<Duration>) {
+        let Exit { handle, has_locals, changed } = &*self.0;
+        if let Some(limit) = limit
+            && changed.wait_timeout_while(lock(has_locals), limit, |has| *has).is_ok_and(|(has, _)| *has)
+        {
+            return;
+        }
         std::thread_local!(static ID: thread::ThreadId = thread::current().id());
         // Held during the join, so that a second caller waits too.
-        let mut slot = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = lock(handle);
         if let Some(handle) = slot.take_if(|handle| handle.thread().id() != ID.with(|id| *id)) {
             let _ = handle.join();
         }
@@ -129,7 +159,14 @@ pub(super) fn start(new: NewThread) -> Result<(), StartError> {
         builder = builder.stack_size(bytes);
     }
     let joiner = new.activity.as_ref().and_then(|activity| activity.joiner()).unwrap_or_default();
-    let mut slot = joiner.0.lock().unwrap_or_else(PoisonError::into_inner);
-    *slot = Some(builder.spawn(|| new.run())?);
+    let own = joiner.clone();
+    let run = || {
+        std::thread_local!(static LAST: Cell<Option<LastLocal>> = const { Cell::new(None) });
+        *lock(&own.0.has_locals) = true;
+        LAST.set(Some(LastLocal(own)));
+        new.run();
+    };
+    let mut slot = lock(&joiner.0.handle);
+    *slot = Some(builder.spawn(run)?);
     Ok(())
 }

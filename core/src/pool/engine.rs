@@ -16,8 +16,8 @@ use crate::platform::{self, Joiner, contain, on_trap};
 use crate::queue::{self, Queue};
 use crate::sync::{Arc, AtomicBool, AtomicU64, CachePadded, Relaxed, Weak};
 use crate::task::{
-    BatchRef, Blocks, Clock, Home, Host, Kind, Lead, Promised, Refused, Roster, Seat, Start, TaskRef, Typed,
-    Watcher, Why, Work, create, for_each_surely,
+    BatchRef, Blocks, Clock, Home, Host, Kind, Lead, Lease, Promised, Refused, Roster, Seat, Start, TaskRef,
+    Typed, Watcher, Why, Work, create, for_each_surely,
 };
 use crate::time;
 
@@ -246,7 +246,7 @@ impl Host for Pool {
         call_on_error(self.settings.on_error.as_deref(), error);
     }
 
-    fn keep_open(&self) -> Option<Arc<dyn Send + Sync>> {
+    fn keep_open(&self) -> Option<Lease> {
         Some(self.open.upgrade()?)
     }
 
@@ -265,12 +265,9 @@ impl Host for Pool {
         self.ended.0.is(task)
     }
 
-    fn backlog(&self) -> u64 {
-        self.queue.entries()
-    }
-
-    fn has_backlog(&self) -> bool {
-        self.queue.entries() > 0 || self.surplus.load(Relaxed)
+    fn backlog(&self) -> Option<u64> {
+        // A thread that should retire is wanted back too.
+        Some(self.queue.entries() + u64::from(self.surplus.load(Relaxed)))
     }
 
     fn stall(&self, watcher: &Arc<Watcher>, has_resort: bool) -> bool {

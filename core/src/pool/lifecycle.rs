@@ -6,7 +6,7 @@ use core::time::Duration;
 
 use super::engine::{Errands, Pool, Tail};
 use crate::error::TaskError;
-use crate::platform::{self, Joiner, on_trap};
+use crate::platform::{self, on_trap};
 use crate::task::{Blocks, Closing, Frame, Home, Host, Job, Kind, Lead, Runner, Seat, Why, trampoline};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -146,11 +146,13 @@ impl Pool {
         if Frame::is_inside(self) && !self.ended.0.is_done() && limit != Some(Duration::ZERO) {
             return Err(TaskError::Deadlock);
         }
+        let began = platform::now();
         limit.map_or_else(|| self.ended.0.wait_regardless(), |limit| self.ended.0.wait(Some(limit)))?;
         // A thread-local's destructor on a former worker would be waiting for its own thread.
         if !platform::with_local(|local| core::ptr::addr_eq(local.employer.get(), self)) {
             let last = self.queue.tail().last_to_leave.clone();
-            last.inspect(Joiner::join);
+            let left = limit.map(|limit| limit.saturating_sub(Duration::from_nanos(platform::now() - began)));
+            last.inspect(|last| last.join(left));
         }
         Ok(())
     }

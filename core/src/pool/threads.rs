@@ -115,7 +115,7 @@ impl Pool {
         tail.leaving -= 1;
         let previous = tail.last_to_leave.replace(joiner);
         self.run_errands_and_check_end(tail, Errands::default());
-        previous.inspect(Joiner::join);
+        previous.inspect(|previous| previous.join(None));
     }
 
     /// Starts one core thread, and returns whether it did.

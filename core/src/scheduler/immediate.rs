@@ -5,7 +5,7 @@ use alloc::boxed::Box;
 use once_cell::race::OnceBox;
 
 use crate::error::Rejected;
-use crate::executor::{Agenda, Executor, Foreign, Scheduler};
+use crate::executor::{Agenda, Executor, Scheduler};
 use crate::task::Job;
 
 /// Runs each task on the thread that submits it, before the call returns. It refuses timers.
@@ -23,6 +23,6 @@ impl Executor for Immediate {
 impl Scheduler for Immediate {
     fn agenda(&self) -> &Agenda {
         static AGENDA: OnceBox<Agenda> = OnceBox::new();
-        AGENDA.get_or_init(|| Box::new(Agenda::of(Foreign::home(Self, false))))
+        AGENDA.get_or_init(|| Box::new(Agenda::foreign(Self, false)))
     }
 }

@@ -90,6 +90,7 @@ impl Lane {
         let turn = create(Turn(home.clone()), Start::at(Some(self.beneath.clone())).hosted().quiet()).0.0;
         tail.turn = Some(turn.clone());
         drop(tail);
+        turn.hold_executor();
         self.beneath.resume(turn);
     }
 
@@ -190,6 +191,7 @@ impl Turn {
         let is_stopped = || lane.beneath.ancestry().any(|home| home.roster().is_stopped());
         // A worker that waits for one of the tasks must not be caught in a later one.
         let is_helped = turn.watchers().iter().any(|(watcher, _)| watcher.is_for_this_thread());
+        let is_alone = || lane.beneath.backlog() == Some(0);
         let mut taker = Taker::NEW;
         Frame::enter(None, &runner, || {
             for ran in 1.. {
@@ -199,7 +201,7 @@ impl Turn {
                     lane.lose_turn(home, &TaskError::Cancelled);
                     break;
                 }
-                match lane.queue.take_from_stream(&mut taker, || !lane.beneath.has_backlog()) {
+                match lane.queue.take_from_stream(&mut taker, is_alone) {
                     Some(taken) => taker.run(taken, &runner),
                     None if lane.end_turn_if_empty() => break,
                     None => {}
@@ -207,7 +209,7 @@ impl Turn {
                 if is_helped && !is_stopped {
                     return lane.end_turn_if_empty();
                 }
-                let is_due = ran % TURN_TASKS == 0 && (ran >= LONGEST_TURN || lane.beneath.has_backlog());
+                let is_due = ran % TURN_TASKS == 0 && (ran >= LONGEST_TURN || !is_alone());
                 if !is_stopped && (is_due || !platform::can_block()) && lane.queue.entries() > 0 {
                     return false;
                 }

@@ -5,7 +5,7 @@ use core::fmt;
 use super::Lane;
 use crate::executor::{Agenda, Executor, Shortcut, builtin_scheduler};
 use crate::sync::Arc;
-use crate::task::Home;
+use crate::task::{Home, Lease};
 
 /// A lane over any executor: its tasks run one at a time, in the order they came, each seeing the last one's writes.
 ///
@@ -29,7 +29,7 @@ use crate::task::Home;
 pub struct Serial {
     lane: Arc<Lane>,
     agenda: Agenda,
-    _beneath: (Agenda, Option<Arc<dyn Send + Sync>>),
+    _beneath: (Agenda, Option<Lease>),
 }
 
 impl Serial {

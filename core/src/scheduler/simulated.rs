@@ -11,7 +11,7 @@ use crate::platform::on_trap;
 use crate::pool::{OnError, call_on_error};
 use crate::sync::{Arc, Backoff, Lock, Relaxed, Weak};
 use crate::task::{
-    Clock, Frame, Home, Host, Kind, Lead, NEVER, Refused, Roster, Runner, Seat, TaskRef, Work, after,
+    Clock, Frame, Home, Host, Kind, Lead, Lease, NEVER, Refused, Roster, Runner, Seat, TaskRef, Work, after,
     for_each_surely, trampoline,
 };
 use crate::time::Alarms;
@@ -251,7 +251,7 @@ impl Host for World {
         call_on_error(self.on_error.as_deref(), error);
     }
 
-    fn keep_open(&self) -> Option<Arc<dyn Send + Sync>> {
+    fn keep_open(&self) -> Option<Lease> {
         Some(self.open.upgrade()?)
     }
 
@@ -263,8 +263,8 @@ impl Host for World {
         true
     }
 
-    fn has_backlog(&self) -> bool {
-        !self.state.lock().ready.is_empty()
+    fn backlog(&self) -> Option<u64> {
+        Some(self.state.lock().ready.len() as u64)
     }
 }
 

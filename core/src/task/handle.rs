@@ -6,7 +6,6 @@ use core::pin::Pin;
 use core::task::{Context, Poll};
 use core::time::Duration;
 
-use super::watcher::{Lead, Need};
 use super::{Body, Canceller, Frame, Kind, Outcome, Promised, Start, TaskRef, Ticket, create, wait};
 use crate::error::TaskError;
 use crate::sync::Relaxed;
@@ -148,14 +147,6 @@ impl<T> Handle<T> {
     pub(crate) fn has_failed(&mut self) -> bool {
         self.0.has_failed()
     }
-
-    /// Tells the workers that wait for `waiting` that it waits for this.
-    #[inline]
-    pub(crate) fn reveal_to(&self, waiting: &TaskRef) {
-        if waiting.state().is_watched() {
-            waiting.reveal(&Lead::Task(self.task().clone()), Need::Certain);
-        }
-    }
 }
 
 impl<T> Future for Handle<T> {
@@ -165,7 +156,7 @@ impl<T> Future for Handle<T> {
         if self.is_done() || self.task().set_waker(cx.waker().clone()).is_err() {
             return self.take().map_or(Poll::Pending, Poll::Ready);
         }
-        Frame::current(|frame| frame?.task.map(|waiting| self.reveal_to(waiting)));
+        Frame::current(|frame| frame?.task.map(|waiting| self.task().reveal_to(waiting)));
         Poll::Pending
     }
 }

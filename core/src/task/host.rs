@@ -8,6 +8,9 @@ use crate::error::{Refusal, RejectReason, Rejected, TaskError};
 use crate::platform;
 use crate::sync::Arc;
 
+/// Keeps an executor alive.
+pub(crate) type Lease = Arc<dyn Send + Sync>;
+
 /// How an entry stands in a queue.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Seat {
@@ -110,8 +113,13 @@ pub(crate) trait Host: Any + Send + Sync {
     }
 
     /// Something that keeps the host open while it is held.
-    fn keep_open(&self) -> Option<Arc<dyn Send + Sync>> {
+    fn keep_open(&self) -> Option<Lease> {
         None
+    }
+
+    /// The foreign executor that runs this host's tasks. Only tasks hold it, so that their handles do not.
+    fn lease(&self) -> Option<Lease> {
+        self.parent()?.lease()
     }
 
     /// What is queued is worth another worker, or a thread is about to sleep until it ends.
@@ -136,14 +144,9 @@ pub(crate) trait Host: Any + Send + Sync {
         self.parent().is_none_or(|parent| parent.has_timers())
     }
 
-    /// How many entries are known to be waiting for a thread.
-    fn backlog(&self) -> u64 {
-        0
-    }
-
-    /// Whether other work may be waiting for the thread that asks.
-    fn has_backlog(&self) -> bool {
-        true
+    /// How many things are waiting for one of its threads, if it can tell.
+    fn backlog(&self) -> Option<u64> {
+        None
     }
 
     /// The task of the parent that will run this host's queue.

@@ -13,6 +13,7 @@ mod handle;
 mod home;
 mod host;
 mod job;
+mod race;
 pub(crate) mod roster;
 mod run;
 mod state;
@@ -31,7 +32,7 @@ pub(crate) use cell::{
 pub(crate) use frame::Frame;
 pub use handle::Handle;
 pub(crate) use home::{Blocks, Home};
-pub(crate) use host::{Clock, Host, NEVER, Refused, Seat, Why, after};
+pub(crate) use host::{Clock, Host, Lease, NEVER, Refused, Seat, Why, after};
 pub use job::Job;
 pub(crate) use job::Work;
 pub(crate) use roster::{Closing, Roster};

@@ -52,6 +52,7 @@ pub(crate) enum Entry {
 /// Puts a task that is marked as enlisted on the roster of `home`, and of the hosts that run its tasks.
 /// Even if that is refused, the task leaves them all when it ends.
 pub(crate) fn enlist(home: &Home, task: &TaskRef, entry: Entry) -> Result<(), RejectReason> {
+    task.hold_executor();
     let mut verdict = Ok(());
     // Once it is on one list it can be ended, so all the others must be counting it by then.
     home.ancestry().skip(1).for_each(|home| home.roster().list.lock().live += 1);

@@ -5,17 +5,19 @@
 #![allow(unsafe_code)]
 
 use alloc::collections::VecDeque;
-use core::cell::RefCell;
+use core::cell::{Cell, RefCell};
 
 use super::run::for_each_surely;
 use super::{Claim, Runner, TaskRef};
 use crate::error::TaskError;
-use crate::platform::{on_trap, with_local};
+use crate::platform::{can_block, on_trap, with_local};
 
 /// The call at this depth owns the list.
 const LIST_DEPTH: u32 = 4;
 /// Deeper calls wait in the list. A larger gap means fewer trips through it, and more stack.
 const MOST_DEPTH: u32 = 8;
+/// Each stage in the list that blocks runs the next ones on top of itself. Past this many, another thread takes them.
+const MOST_FLUSHES: u32 = 16;
 
 pub(crate) enum Deferred {
     Run(Claim),
@@ -24,7 +26,19 @@ pub(crate) enum Deferred {
     Abandon(TaskRef),
 }
 
-type List = RefCell<VecDeque<Deferred>>;
+#[derive(Default)]
+struct List {
+    waiting: RefCell<VecDeque<Deferred>>,
+    /// How many waits are working through it, one inside the other.
+    flushes: Cell<u32>,
+}
+
+impl List {
+    fn run_all(&self) {
+        let next = || self.waiting.borrow_mut().pop_front();
+        for_each_surely(core::iter::from_fn(next), |work| work.run_at(LIST_DEPTH + 1));
+    }
+}
 
 impl Deferred {
     #[inline]
@@ -52,28 +66,37 @@ fn using(list: &List, body: impl FnOnce()) {
         with_local(|local| local.depth.set(depth));
     };
     with_local(|local| local.trampoline.set(core::ptr::from_ref(list).cast()));
-    on_trap(|_| leave(), || on_trap(|_| flush(), body));
+    on_trap(|_| leave(), || on_trap(|_| list.run_all(), body));
     leave();
 }
 
 #[inline]
 pub(crate) fn perform(work: Deferred) {
     match with_local(|local| local.depth.get()) {
-        LIST_DEPTH => using(&List::default(), || {
-            work.run_at(LIST_DEPTH + 1);
-            flush();
-        }),
+        LIST_DEPTH => {
+            let list = List::default();
+            using(&list, || {
+                work.run_at(LIST_DEPTH + 1);
+                list.run_all();
+            });
+        }
         depth @ ..MOST_DEPTH => work.run_at(depth + 1),
-        _ => with_list(|list| list.expect("a deep call has a list").borrow_mut().push_back(work)),
+        _ => with_list(|list| list.expect("a deep call has a list").waiting.borrow_mut().push_back(work)),
     }
 }
 
 /// Runs what is waiting on this thread. A thread does so before it blocks, or it might wait for itself.
 pub(crate) fn flush() {
     with_list(|list| {
-        let Some(list) = list else { return };
-        let next = || list.borrow_mut().pop_front();
-        for_each_surely(core::iter::from_fn(next), |work| work.run_at(LIST_DEPTH + 1));
+        let Some(list) = list.filter(|list| !list.waiting.borrow().is_empty()) else { return };
+        let outer = list.flushes.get();
+        if outer < MOST_FLUSHES {
+            list.flushes.set(outer + 1);
+            on_trap(|_| list.flushes.set(outer), || list.run_all());
+            list.flushes.set(outer);
+        } else if can_block() {
+            crate::time::run_elsewhere(list.waiting.take());
+        }
     });
 }
 
@@ -89,5 +112,5 @@ pub(crate) fn collect(body: impl FnOnce()) -> VecDeque<Deferred> {
         with_local(|local| local.depth.set(MOST_DEPTH));
         body();
     });
-    list.into_inner()
+    list.waiting.into_inner()
 }

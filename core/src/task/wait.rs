@@ -80,7 +80,7 @@ impl TaskRef {
         if platform::with_local(|local| local.gets.take()) >= STREAM && Patience::is_possible() {
             pause_for(STREAM_PAUSE);
         }
-        let backlog = || self.home().map_or(0, |home| home.backlog());
+        let backlog = || self.home().and_then(|home| home.backlog()).unwrap_or(0);
         if Patience::spin_on_this_thread_unless(|| self.is_done(), || backlog() > SHORT_BACKLOG) {
             return Ok(());
         }
@@ -126,15 +126,15 @@ impl TaskRef {
 
     fn wait_inside_task(
         &self,
-        wait: impl FnOnce(&Arc<Watcher>) -> Result<(), TaskError>,
+        wait: impl Fn(&Arc<Watcher>) -> Result<(), TaskError>,
     ) -> Result<(), TaskError> {
         watcher::help(self);
-        if self.is_done() {
-            return Ok(());
+        while !self.is_done() {
+            let watcher = Watcher::new();
+            let _listener = self.listen(Until::Done, watcher.clone().into());
+            watcher.tell(Lead::Task(self.clone()), Need::Certain);
+            wait(&watcher)?;
         }
-        let watcher = Watcher::new();
-        let _listener = self.listen(Until::Done, watcher.clone().into());
-        watcher.tell(Lead::Task(self.clone()), Need::Certain);
-        wait(&watcher)
+        Ok(())
     }
 }

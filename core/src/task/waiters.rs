@@ -7,11 +7,11 @@ use core::task::Waker;
 
 use slab::Slab;
 
-use super::TaskRef;
 use super::context::Context;
 use super::run::for_each_surely;
 use super::state::{self, Snapshot};
 use super::watcher::{Lead, Need, Watcher};
+use super::{Lease, TaskRef};
 use crate::sync::{Arc, Weak};
 
 pub(super) enum Waiters {
@@ -30,6 +30,7 @@ pub(super) struct Rare {
     carrier: Option<TaskRef>,
     /// The task that runs the user's closures for this stage, and may outlast it.
     behind: Option<TaskRef>,
+    lease: Option<Lease>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,11 +104,11 @@ impl TaskRef {
     /// Wakes `waker` once the condition holds, which may be at once.
     pub(crate) fn listen(&self, until: Until, waker: Waker) -> Listener {
         let key = self.header().waiters.lock().rare().listeners.insert((until, Some(waker)));
+        let listener = Listener { task: self.clone(), key };
         if until.holds(self.header().state.mark(state::WAITERS)) {
-            let waker = self.header().waiters.lock().rare().listeners[key].1.take();
-            self.shield(|| waker.into_iter().for_each(Waker::wake));
+            listener.wake();
         }
-        Listener { task: self.clone(), key }
+        listener
     }
 
     /// Wakes those who wait for DONE, and for EXITED too if `exited`.
@@ -134,13 +135,13 @@ impl TaskRef {
         let listeners = rare.listeners.iter_mut().filter(|(_, (until, _))| due(*until));
         let mut wakers: Vec<_> = listeners.filter_map(|(_, (_, waker))| waker.take()).collect();
         wakers.extend(rare.handle.take_if(|_| done));
-        let context = rare.context.take_if(|_| exited);
+        let held = (rare.context.take_if(|_| exited), rare.lease.take_if(|_| exited));
         let carrier = rare.carrier.take();
         drop(waiters);
         // So that a cancelled task gives up its place there too.
         let _ = carrier.map(|carrier| carrier.doom(false));
         for_each_surely(wakers, |waker| self.shield(|| waker.wake()));
-        self.shield(|| drop(context));
+        self.shield(|| drop(held));
     }
 
     #[inline]
@@ -156,6 +157,17 @@ impl TaskRef {
             self.notify(false);
         }
         self.tell_watchers_if(before);
+    }
+
+    /// Keeps the foreign executor that the task will need, if there is one, until the task exits.
+    #[inline]
+    pub(crate) fn hold_executor(&self) {
+        let Some(lease) = self.home().and_then(|home| home.lease()) else { return };
+        let old = self.header().waiters.lock().rare().lease.replace(lease);
+        drop(old);
+        if self.header().state.mark(state::WAITERS).has_exited() {
+            self.notify(true);
+        }
     }
 
     /// Makes a wait for this stage's exit last until `worker` has exited too.
@@ -211,6 +223,14 @@ impl TaskRef {
         }
     }
 
+    /// Tells the workers that wait for `waiting` that it waits for this task, unless that is over.
+    #[inline]
+    pub(crate) fn reveal_to(&self, waiting: &Self) {
+        if waiting.state().is_watched() && !self.is_done() {
+            waiting.reveal(&Lead::Task(self.clone()), Need::Certain);
+        }
+    }
+
     #[inline]
     pub(super) fn tell_watchers_if(&self, before: Snapshot) {
         if before.is_watched() {
@@ -223,6 +243,14 @@ impl TaskRef {
 pub(crate) struct Listener {
     task: TaskRef,
     key: usize,
+}
+
+impl Listener {
+    /// Wakes the waker now, unless it has been woken.
+    pub(crate) fn wake(&self) {
+        let waker = self.task.header().waiters.lock().rare().listeners[self.key].1.take();
+        self.task.shield(|| waker.into_iter().for_each(Waker::wake));
+    }
 }
 
 impl Drop for Listener {

@@ -6,13 +6,17 @@
 
 use alloc::collections::VecDeque;
 use alloc::task::Wake;
-use alloc::vec::Vec;
 use core::task::Waker;
+use core::time::Duration;
 
-use super::{BatchRef, Frame, Home, Kind, Runner, TaskRef, Why, current, trampoline};
+use super::race::{Prospect, Race, Way};
+use super::{BatchRef, Frame, Home, Kind, Runner, TaskRef, Until, Why, current, trampoline};
 use crate::error::TaskError;
 use crate::platform;
 use crate::sync::{Arc, AtomicBool, Lock, Patience, SeqCst};
+
+/// How long a wait lets other threads get on with their stages before it follows a race afresh.
+const SECOND_LOOK: Duration = Duration::from_millis(1);
 
 /// Work that a wait depends on.
 #[derive(Clone)]
@@ -32,6 +36,8 @@ pub(crate) enum Need {
 /// A blocked thread, as the tasks that it waits for and its pool see it.
 pub(crate) struct Watcher {
     news: Lock<VecDeque<(Lead, Need)>>,
+    /// Kept from one wait to the next.
+    race: Lock<Race>,
     woken: AtomicBool,
     thread: Waker,
 }
@@ -57,23 +63,11 @@ pub(crate) enum Stake {
     ForRoom,
 }
 
-/// What following a lead has shown.
-enum Way {
-    /// It only leads on to others, or the wait needs more than it.
-    Passed,
-    /// It may win a race without this thread.
-    Open,
-    /// It is a runner in a race that this thread could run.
-    Resort,
-    /// It is a runner in a race that can only start after the wait.
-    Barred,
-}
-
 impl Watcher {
     /// A watcher for the calling thread.
     pub(crate) fn new() -> Arc<Self> {
         let thread = platform::thread_waker();
-        Arc::new(Self { news: Lock::default(), woken: AtomicBool::new(false), thread })
+        Arc::new(Self { news: Lock::default(), race: Lock::default(), woken: AtomicBool::new(false), thread })
     }
 
     pub(crate) fn is_for_this_thread(&self) -> bool {
@@ -101,61 +95,75 @@ impl Watcher {
         mut ready: impl FnMut() -> bool,
     ) -> Result<(), TaskError> {
         let _listeners = current::listen(&self.clone().into());
-        let mut is_ready = false;
+        let mut is_cancelled = false;
         self.wait_regardless(stake, || {
-            is_ready = ready();
-            is_ready || current::is_cancelled()
+            ready() || {
+                is_cancelled = current::is_cancelled();
+                is_cancelled
+            }
         })?;
-        is_ready.then_some(()).ok_or(TaskError::Cancelled)
+        if is_cancelled { Err(TaskError::Cancelled) } else { Ok(()) }
     }
 
     /// Blocks until `ready`, which the caller has arranged to be followed by a wake-up of this watcher.
+    ///
+    /// It returns early if what it was [told](Self::tell) is out of date. The caller then starts again with a new watcher.
     pub(crate) fn wait_regardless(
         self: &Arc<Self>,
         stake: impl Fn() -> Stake,
+        ready: impl FnMut() -> bool,
+    ) -> Result<(), TaskError> {
+        let mut race = core::mem::take(&mut *self.race.lock());
+        let waited = Frame::current(|frame| self.follow_until(frame, &mut race, stake, ready));
+        *self.race.lock() = race;
+        waited
+    }
+
+    fn follow_until(
+        self: &Arc<Self>,
+        frame: Option<&Frame<'_>>,
+        race: &mut Race,
+        stake: impl Fn() -> Stake,
         mut ready: impl FnMut() -> bool,
     ) -> Result<(), TaskError> {
-        Frame::current(|frame| {
-            let pool = frame.and_then(Frame::worker).map(|(_, home)| home);
-            let mut resorts = Vec::new();
-            let (mut may_spin, mut is_barred, mut has_hope) = (true, false, false);
-            loop {
-                self.woken.swap(false, SeqCst);
-                trampoline::flush();
-                if ready() {
+        let pool = frame.and_then(Frame::worker).map(|(_, home)| home);
+        let mut may_spin = true;
+        loop {
+            self.woken.swap(false, SeqCst);
+            trampoline::flush();
+            if ready() {
+                return Ok(());
+            }
+            let news = self.news.lock().pop_front();
+            if let Some((lead, need)) = news {
+                let way = self.follow(frame, &lead, need)?;
+                race.note(lead, way);
+                continue;
+            }
+            let has_resort = race.has_resort();
+            let _listener = match race.prospect() {
+                Prospect::None => return Err(TaskError::Deadlock),
+                _ if !platform::can_block() && !has_resort => return Err(TaskError::WouldBlock),
+                Prospect::Stale => {
+                    platform::park(Some(SECOND_LOOK));
                     return Ok(());
                 }
-                let news = self.news.lock().pop_front();
-                if let Some((lead, need)) = news {
-                    match self.follow(frame, &lead, need)? {
-                        Way::Passed => {}
-                        Way::Open => has_hope = true,
-                        Way::Resort => resorts.push(lead),
-                        Way::Barred => is_barred = true,
-                    }
-                    continue;
-                }
-                has_hope |= !resorts.is_empty();
-                if is_barred && !has_hope {
-                    return Err(TaskError::Deadlock);
-                }
-                if !platform::can_block() && resorts.is_empty() {
-                    return Err(TaskError::WouldBlock);
-                }
-                if core::mem::take(&mut may_spin) && Patience::spin_on_this_thread(|| self.is_woken()) {
-                    continue;
-                }
-                let stake = stake();
-                let stalls = stake != Stake::Elsewhere || !resorts.is_empty();
-                if self.sleep(pool.filter(|_| stalls), stake == Stake::ForRoom || !resorts.is_empty()) {
-                    continue;
-                }
-                if resorts.is_empty() {
-                    return if ready() { Ok(()) } else { Err(TaskError::Deadlock) };
-                }
-                self.follow(frame, &resorts.remove(0), Need::Certain)?;
+                Prospect::RestsOn(hope) => Some(hope.listen(Until::Done, self.clone().into())),
+                Prospect::Good => None,
+            };
+            if core::mem::take(&mut may_spin) && Patience::spin_on_this_thread(|| self.is_woken()) {
+                continue;
             }
-        })
+            let stake = stake();
+            let stalls = stake != Stake::Elsewhere || has_resort;
+            if self.sleep(pool.filter(|_| stalls), stake == Stake::ForRoom || has_resort) {
+                continue;
+            }
+            match race.take_resort() {
+                Some(resort) => self.follow(frame, &resort, Need::Certain)?,
+                None => return if ready() { Ok(()) } else { Err(TaskError::Deadlock) },
+            };
+        }
     }
 
     /// Sleeps until woken. Returns `false` instead if it is time for the last resort.
@@ -182,11 +190,12 @@ impl Watcher {
         if task.is_done() {
             return Ok(may_win(true));
         }
+        let mut is_carried = false;
         if let Lead::Task(task) = lead {
             if task.kind() != Kind::Promise && task.watch(self, need) && task.kind().can_be_asked() {
                 task.wake_by_ref();
             }
-            task.carrier().into_iter().for_each(|carrier| self.tell(Lead::Task(carrier), need));
+            is_carried = task.carrier().map(|carrier| self.tell(Lead::Task(carrier), need)).is_some();
         }
         let state = task.state();
         let (seated, needs_host) = match lead {
@@ -210,7 +219,7 @@ impl Watcher {
             kind if kind.can_be_asked() && state.is_running() => Way::Open,
             Kind::Future => may_win(true),
             _ if matches!(lead, Lead::Batch(_)) || task.due().is_some() || state.is_done() => may_win(true),
-            kind => may_win(!kind.can_be_asked()),
+            kind => may_win(!kind.can_be_asked() && !is_carried),
         };
         let Some(home) = home.filter(|_| seated) else { return Ok(way) };
         match frame.and_then(Frame::worker).filter(|(_, pool)| pool.is(&**home)) {

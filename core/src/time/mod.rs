@@ -3,8 +3,9 @@
 mod alarms;
 mod driver;
 mod periodic;
+mod released;
 
 pub(crate) use alarms::Alarms;
-pub(crate) use driver::{SystemClock, is_driver};
+pub(crate) use driver::{SystemClock, is_driver, run_elsewhere};
 pub(crate) use periodic::Series;
 pub use periodic::{MissedRuns, OnFailure, Periodic, RunResult};

@@ -1,13 +1,18 @@
 //! Every way in which the models' copy of the source differs from the real one.
 
 /// A file, and the one in `swap/` that takes its place.
-pub const SWAPS: [(&str, &str); 3] =
-    [("platform/native.rs", "host.rs"), ("sync/lock.rs", "lock.rs"), ("sync/primitives.rs", "primitives.rs")];
+pub const SWAPS: [(&str, &str); 4] = [
+    ("platform/native.rs", "host.rs"),
+    ("platform/barrier.rs", "barrier.rs"),
+    ("sync/lock.rs", "lock.rs"),
+    ("sync/primitives.rs", "primitives.rs"),
+];
 
 /// Tuning constants, made so small that a few tasks reach the paths that take thousands in earnest.
 pub const CONSTANTS: &[(&str, &str, u32)] = &[
     ("sync", "SPIN_LIMIT", 0),
     ("sync", "LOOKS_PER_READING", 1),
+    ("task", "CHUNK_LIFE", 0),
     ("queue", "FEW_TOMBSTONES", 0),
     ("sync", "STREAM_PAUSE", 1),
     ("queue", "FIRST_SEGMENT_WORDS", 12),
@@ -16,8 +21,11 @@ pub const CONSTANTS: &[(&str, &str, u32)] = &[
     ("pool", "PROBE", 1),
 ];
 
-/// Conditions that take more tasks to meet than a model has, and so always hold.
-pub const CONDITIONS: &[(&str, &str)] = &[("task", "cursor.pace.is_crowded()")];
+/// Choices that take more tasks or time than a model has, and what it chooses instead.
+pub const CHOICES: &[(&str, &str, &str)] = &[
+    ("task", "ledger.common.len() > GROWTH", "true"),
+    ("task", "cursor.plan(ledger.common.len(), now)", "(ledger.common.len().min(3), false)"),
+];
 
 /// Deliberate faults, which the models must find. Each is off unless `WORKCREW_FAULT` names it.
 ///
@@ -50,11 +58,6 @@ pub const FAULTS: &[(&str, &str, &str, &str)] = &[
         "self.queue.published.store(self.data.entries, Release)",
         "self.queue.published.store(self.data.entries, Relaxed)",
     ),
-    (
-        "batch_claim_is_not_atomic",
-        "task",
-        "span.0.compare_exchange(word, word + 1, AcqRel, Acquire)",
-        "Ok(span.0.swap(word + 1, AcqRel))",
-    ),
+    ("owner_ignores_a_recall", "task", "self.claims.was_left_to_owner(chunk, self.index)", "false"),
     ("thief_does_not_rouse_the_joiner", "fork", "watcher.rouse()", "drop(watcher)"),
 ];

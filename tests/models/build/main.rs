@@ -63,8 +63,8 @@ fn main() -> io::Result<()> {
             format!("{}{value}", &found[1])
         });
     }
-    for (place, condition) in edits::CONDITIONS {
-        edit(&mut source, place, &expression(condition), |_| " true".into());
+    for (place, choice, instead) in edits::CHOICES {
+        edit(&mut source, place, &expression(choice), |_| format!(" {instead}"));
     }
     for (name, place, sound, broken) in edits::FAULTS {
         let choice = |found: &Captures<'_>| {

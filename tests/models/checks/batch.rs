@@ -4,7 +4,7 @@ use workcrew::prelude::*;
 
 use crate::support::*;
 
-/// Enough members for a collision to split the range, and for the split to be stolen from.
+/// Enough members for one worker to claim a chunk, and for the other to run out and recall it.
 #[test]
 fn two_workers_run_each_member_once() {
     check(2, SLOW, || {

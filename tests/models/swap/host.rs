@@ -43,7 +43,7 @@ pub(crate) struct Joiner(Arc<OnceLock<Latch>>);
 crate::checker::thread_local!(static OWN: OnceLock<Joiner> = OnceLock::new());
 
 impl Joiner {
-    pub(crate) fn join(&self) {
+    pub(crate) fn join(&self, _limit: Option<Duration>) {
         if !OWN.with(|own| own.get().is_some_and(|own| Arc::ptr_eq(&own.0, &self.0))) {
             self.0.get().inspect(|ended| ended.wait());
         }

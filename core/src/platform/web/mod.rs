@@ -130,5 +130,5 @@ pub(crate) fn print_error(message: &dyn Display) {
 pub(crate) struct Joiner(());
 
 impl Joiner {
-    pub(crate) fn join(&self) {}
+    pub(crate) fn join(&self, _limit: Option<Duration>) {}
 }

@@ -275,9 +275,11 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Body for Whole<
 
     /// Only a waiting worker wakes this task, to learn of the members.
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<K::Output>> {
-        task.reveal(&Lead::Batch(self.batch(task)), K::NEED);
         let jobs = self.0.shared.jobs.lock().clone();
-        jobs.into_iter().for_each(|job| task.reveal(&Lead::Task(job), K::NEED));
+        if jobs.len() < self.0.shared.len {
+            task.reveal(&Lead::Batch(self.batch(task)), K::NEED);
+        }
+        jobs.into_iter().filter(|job| !job.is_done()).for_each(|job| task.reveal(&Lead::Task(job), K::NEED));
         Poll::Pending
     }
 

@@ -1,0 +1,89 @@
+//! What a waiting worker knows about the runners of the races that it waits for.
+
+use alloc::collections::VecDeque;
+
+use super::{Kind, Lead, TaskRef};
+
+/// What following a lead has shown.
+pub(super) enum Way {
+    /// It only leads on to others, or the wait needs more than it.
+    Passed,
+    /// It may win a race without this thread.
+    Open,
+    /// It is a runner in a race that this thread could run.
+    Resort,
+    /// It is a runner in a race that can only start after the wait.
+    Barred,
+}
+
+/// Whether the wait can still end.
+pub(super) enum Prospect {
+    /// Nothing speaks against it.
+    Good,
+    /// Some runner is barred, and it is good for as long as this task has not settled.
+    RestsOn(TaskRef),
+    /// Some runner is barred, and the others have moved on since they were followed.
+    Stale,
+    /// Every runner is barred.
+    None,
+}
+
+#[derive(Default)]
+pub(super) struct Race {
+    resorts: VecDeque<Lead>,
+    hopes: VecDeque<Lead>,
+    has_had_hope: bool,
+    is_barred: bool,
+}
+
+fn is_over(lead: &Lead) -> bool {
+    lead.as_work().task().is_done()
+}
+
+/// Whether it stays a runner until it settles. A stage is one only while another thread is in the middle of it.
+fn is_lasting(lead: &Lead) -> bool {
+    let Lead::Task(task) = lead else { return true };
+    !task.kind().can_be_asked() || task.kind() == Kind::Future || task.due().is_some()
+}
+
+impl Race {
+    pub(super) fn note(&mut self, lead: Lead, way: Way) {
+        let list = match way {
+            Way::Passed => return,
+            Way::Barred => return self.is_barred = true,
+            Way::Open => &mut self.hopes,
+            Way::Resort => &mut self.resorts,
+        };
+        self.has_had_hope = true;
+        if list.len() == list.capacity() {
+            list.retain(|lead| !is_over(lead));
+            // So that the next sweep is as far off as this one was long.
+            list.reserve(list.len());
+        }
+        list.push_back(lead);
+    }
+
+    pub(super) fn has_resort(&mut self) -> bool {
+        while self.resorts.front().is_some_and(is_over) {
+            self.resorts.pop_front();
+        }
+        !self.resorts.is_empty()
+    }
+
+    pub(super) fn take_resort(&mut self) -> Option<Lead> {
+        self.resorts.pop_front()
+    }
+
+    pub(super) fn prospect(&mut self) -> Prospect {
+        if !self.is_barred || self.has_resort() {
+            return Prospect::Good;
+        }
+        while let Some(hope) = self.hopes.front() {
+            if is_lasting(hope) && !is_over(hope) {
+                return Prospect::RestsOn(hope.as_work().task().clone());
+            }
+            self.hopes.pop_front();
+        }
+        if self.has_had_hope { Prospect::Stale } else { Prospect::None }
+    }
+}
