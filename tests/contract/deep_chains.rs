@@ -26,7 +26,8 @@ fn a_million_stages_complete_cancel_and_drop_on_a_small_stack() {
 #[apply(contract)]
 fn long_chains_of_every_kind_use_constant_stack() {
     type Link = fn(Handle<u32>) -> Handle<u32>;
-    let links: [Link; 7] = [
+    let links: [Link; 8] = [
+        |handle| handle.map(u64::from).map(|n| n as u32),
         |handle| handle.and_then(Handle::ready),
         |handle| Handle::ready(()).and_then(move |()| handle),
         |handle| handle.map_on(&Immediate, |n| n),
@@ -84,4 +85,19 @@ fn stages_that_a_shutdown_releases_do_not_nest_when_they_wait() {
     let stages: Vec<_> = (0..scaled(20_000)).map(stage).collect();
     pool.shutdown();
     assert!(stages.iter().all(Handle::is_done));
+}
+
+#[apply(contract)]
+fn thousands_of_deep_stages_that_each_wait_use_constant_stack() {
+    fn at_depth(depth: u32, body: Box<dyn FnOnce() -> Handle<Vec<u32>> + Send>) -> Handle<Vec<u32>> {
+        if depth == 0 { body() } else { Handle::ready(()).and_then(move |()| at_depth(depth - 1, body)) }
+    }
+    const STAGES: usize = scaled(5_000);
+    for depth in 6..10 {
+        on_a_small_stack(move || {
+            let waiting = |_| Handle::ready(()).try_map(|()| executors::parallel().submit(|| 7)?.get());
+            let all = at_depth(depth, Box::new(move || all_of((0..STAGES).map(waiting))));
+            assert_eq!(all.get(), Ok(vec![7; STAGES]));
+        });
+    }
 }

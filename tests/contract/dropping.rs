@@ -128,3 +128,30 @@ fn the_timer_thread_does_not_wait_for_a_pool_that_it_drops() {
     drop(lane);
     assert_eq!(waits.get()?, Ok(()));
 }
+
+#[apply(contract)]
+fn a_wrapper_lives_as_long_as_its_tasks_and_not_their_handles() {
+    #[derive(Clone)]
+    struct Wrapper(ThreadPool);
+    impl Executor for Wrapper {
+        fn execute_job(&self, job: Job) -> Result<(), Rejected<Job>> {
+            self.0.execute_job(job)
+        }
+    }
+    type Start = fn(Wrapper, Handle<u32>) -> Handle<u32>;
+    let starts: [Start; 4] = [
+        |wrapper, go| wrapper.spawn(go).unwrap().flatten(),
+        |wrapper, go| go.map_on(&wrapper, |n| n),
+        |wrapper, go| Serial::new(wrapper).spawn(go).unwrap().flatten(),
+        |wrapper, go| Serial::new(wrapper).schedule_fallible(ms(1), || go.get()).unwrap(),
+    ];
+    for start in starts {
+        let (pool, (promise, go)) = (executors::fixed(1)?, pending());
+        let ended = pool.terminated();
+        let handle = start(Wrapper(pool), go);
+        give_it_a_chance();
+        promise.complete(7);
+        ended.get()?;
+        assert_eq!(handle.get(), Ok(7));
+    }
+}

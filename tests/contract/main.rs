@@ -14,12 +14,15 @@ mod futures;
 mod handles;
 mod hooks;
 mod lanes;
+mod large_batches;
 mod lifecycle;
+mod map_runs;
 #[cfg(not(target_arch = "wasm32"))]
 mod os_threads;
 mod own_pool;
 mod panics;
 mod progress;
+mod races;
 mod rejection;
 mod reporting;
 mod scope;

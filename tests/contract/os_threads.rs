@@ -137,3 +137,15 @@ mod cpu {
         });
     }
 }
+
+#[apply(contract)]
+fn a_thread_local_that_blocks_does_not_hold_up_a_wait_with_a_limit() {
+    thread_local!(static LOCAL: std::cell::Cell<Option<Token>> = const { std::cell::Cell::new(None) });
+    let (pool, gate) = (executors::fixed(1)?, Gate::default());
+    let block = gate.task();
+    pool.execute(move || LOCAL.set(Some(OnDrop(Box::new(block)))))?;
+    pool.shutdown();
+    gate.wait_for(1);
+    assert_eq!(pool.await_termination(ms(5)), Ok(()));
+    gate.open();
+}

@@ -58,6 +58,23 @@ fn a_million_suspended_futures_fit_in_256_mib() {
     }
 }
 
+#[apply(measured)]
+fn a_million_futures_that_await_one_shared_handle_fit_in_256_mib() {
+    let (pool, (promise, offset)) = (executors::fixed(WORKERS)?, Promise::<usize>::new());
+    let (offset, meter) = (offset.share(), Meter::start());
+    let spawn = |index| {
+        let offset = offset.clone();
+        pool.spawn(async move { index + offset.await.unwrap() }).unwrap()
+    };
+    let futures: Vec<_> = rounds(MILLION).map(spawn).collect();
+    eventually(|| pool.stats().suspended == MILLION);
+    assert_at_most(meter.held(), 256 << 20, "bytes for the futures and their handles");
+    promise.complete(1);
+    for (index, future) in rounds(MILLION).zip(futures) {
+        assert_eq!(future.get()?, index + 1);
+    }
+}
+
 /// Runs a burst that takes a great deal of memory, then waits for the pool to give it back.
 fn assert_given_back<T>(start_burst: impl FnOnce(&ThreadPool) -> T, finish_burst: impl FnOnce(T)) {
     let (pool, gate) = blocked_pool();

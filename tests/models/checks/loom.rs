@@ -42,6 +42,6 @@ faults! {
     state_word_is_relaxed: state::a_promise_has_one_outcome, "Causality violation";
     state_word_is_not_atomic: state::running_races_cancelling, "model failed";
     queue_publishes_relaxed: queue::a_worker_follows_a_submitter_across_segments, "Causality violation";
-    batch_claim_is_not_atomic: batch::two_workers_run_each_member_once, "model failed";
+    owner_ignores_a_recall: batch::two_workers_run_each_member_once, "model failed";
     thief_does_not_rouse_the_joiner: fork::a_half_is_stolen_or_taken_back, "hang";
 }

@@ -26,7 +26,7 @@ const LOOK_GAP: u64 = 500;
 const GROWTH: usize = 8;
 /// With less than this many nanoseconds of work left, waking another worker would cost more than it saves.
 const WORTH_HELP: u64 = 25_000;
-/// A shorter chunk saves less than a recall through the barrier may cost.
+/// Until chunks are this long, they save less than a recall through the barrier may cost.
 const LONG_CHUNK: usize = 64;
 
 /// Indices that one worker has claimed and not started.
@@ -171,6 +171,8 @@ impl Claims {
     /// Claims from the common range, once the cursor's last run is over.
     #[inline(never)]
     pub(super) fn claim<'a>(&'a self, cursor: &'a mut Cursor) -> Option<Run<'a>> {
+        let relies_on_barrier =
+            cursor.last_claim.is_some_and(|(size, _)| size >= LONG_CHUNK) && barrier::is_ready();
         let mut ledger = self.ledger_with_common_range()?;
         let (mut size, mut wants_help, mut now) = (1, false, 0);
         if ledger.common.len() > GROWTH {
@@ -180,7 +182,6 @@ impl Claims {
         let index = ledger.common.start;
         ledger.common.start += size;
         let may_be_last = size == 1 && ledger.common.is_empty();
-        let relies_on_barrier = size >= LONG_CHUNK && barrier::is_ready();
         let chunk = (size > 1).then(|| {
             let new = || Arc::new(Chunk { next: AtomicUsize::new(0), end: AtomicUsize::new(0) }.into());
             let chunk = &*cursor.chunk.get_or_insert_with(new);

@@ -1,0 +1,63 @@
+//! A task that waits for the first of several outcomes gets one, or `Deadlock` once none can come.
+
+use crate::support::*;
+
+/// Work that cannot start until the calling task of a `single` pool has returned.
+fn later(pool: &ThreadPool) -> Handle<u32> {
+    pool.submit(|| 1).unwrap()
+}
+
+/// Passes whole jobs on, one by one.
+struct OneByOne(ThreadPool);
+
+impl Executor for OneByOne {
+    fn execute_job(&self, job: Job) -> Result<(), Rejected<Job>> {
+        self.0.execute_job(job)
+    }
+}
+
+#[apply(contract)]
+fn a_runner_that_only_looks_able_to_win_does_not_hide_a_deadlock() {
+    type Runner = fn(&ThreadPool) -> Handle<u32>;
+    let runners: [Runner; 5] = [
+        |pool| Handle::ready(0).combine(later(pool), |_, n| n),
+        |pool| all_of([pool.sleep(ms(5)).map(|()| 0), later(pool)]).map(|_| 0),
+        |pool| {
+            let next = later(pool);
+            pool.sleep(ms(5)).and_then(|()| next)
+        },
+        |pool| executors::parallel().submit(give_it_a_chance).unwrap().combine(later(pool), |(), n| n),
+        |pool| OneByOne(pool.clone()).invoke_any([|| succeeds(1); 2]),
+    ];
+    for runner in runners {
+        let won = on_worker(&executors::single()?, move |pool| any_of([runner(pool), later(pool)]).get());
+        assert_eq!(won, Err(TaskError::Deadlock));
+    }
+}
+
+#[apply(contract)]
+fn a_runner_that_wins_in_several_steps_is_no_deadlock() {
+    let won = on_worker(&executors::single()?, |pool| {
+        let step = |n| executors::parallel().schedule(ms(2), move || n + 1);
+        let slow = Handle::ready(0).and_then(step).map(|n| (give_it_a_chance(), n).1).and_then(step);
+        any_of([later(pool), slow]).get()
+    });
+    assert_eq!(won, Ok(2));
+}
+
+#[apply(contract)]
+fn completions_yield_what_can_arrive_before_they_report_a_deadlock() {
+    let outcomes = on_worker(&executors::single()?, |pool| {
+        Vec::from_iter(Completions::from_iter([later(pool), later(pool), pool.sleep(ms(5)).map(|()| 2)]))
+    });
+    assert_eq!(outcomes, [(2, Ok(2)), (0, Err(TaskError::Deadlock))]);
+}
+
+#[apply(contract)]
+fn completions_on_the_only_worker_run_their_own_tasks() {
+    let sum = on_worker(&executors::fixed(1)?, |pool| {
+        let done = Completions::from_iter((0..1000u32).map(|n| pool.submit(move || n)));
+        done.map(|(_, outcome)| outcome).sum::<Result<u32, _>>()
+    });
+    assert_eq!(sum, Ok(499_500));
+}
