@@ -253,6 +253,7 @@ impl Host for Pool {
     fn nudge(&self) {
         if self.queue.entries() > 0 {
             let lookout = self.queue.tail().crew.wake_lookout();
+            self.queue.step_back();
             lookout.into_iter().for_each(Waker::wake);
         }
     }

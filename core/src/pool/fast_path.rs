@@ -99,6 +99,7 @@ impl Pool {
     pub(super) fn give_workers_a_head_start(&self) {
         let pushes_back = matches!(self.settings.when_full, WhenFull::CallerRuns | WhenFull::Block);
         if pushes_back && matches!(self.settings.queue, Queue::Bounded(ROOMY..)) && Patience::is_possible() {
+            self.queue.step_back();
             pause_for(STREAM_PAUSE);
         }
     }

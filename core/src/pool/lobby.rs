@@ -54,6 +54,7 @@ impl Pool {
         let mut errands = Errands::default();
         self.admit_from_lobby(&mut tail, &mut errands);
         self.run_errands(tail, errands);
+        self.queue.step_back();
         key
     }
 

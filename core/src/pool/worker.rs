@@ -150,6 +150,9 @@ impl Shift {
         if is_at_rest {
             pool.queue.trim();
         }
+        if !matches!(next, Next::Run(_)) {
+            pool.queue.step_back();
+        }
         match next {
             Next::Run(first) => self.run_streak(pool, runner, first),
             Next::Spin => self.has_spun = !self.patience.spin(|| pool.queue.entries() > 0, || false),

@@ -19,7 +19,7 @@ use tail::TailData;
 pub(crate) use taker::{Taken, Taker};
 
 use crate::sync::{
-    Acquire, AtomicU64, CachePadded, Lock, Patience, Relaxed, Release, STREAM_PAUSE, pause_for,
+    Acquire, AtomicU64, BiasedLock, CachePadded, Patience, Relaxed, Release, STREAM_PAUSE, pause_for,
 };
 use crate::task::{Seat, TaskRef};
 
@@ -29,7 +29,7 @@ const LONG_QUEUE: u64 = 24;
 const STREAM: u64 = 2;
 
 pub(crate) struct Queue<S> {
-    tail: CachePadded<Lock<TailData<S>>>,
+    tail: CachePadded<BiasedLock<TailData<S>>>,
     /// Entries pushed. It has a line of its own, so that watching it does not slow the tail's lock.
     published: CachePadded<AtomicU64>,
     head: CachePadded<HeadSide>,
@@ -37,7 +37,7 @@ pub(crate) struct Queue<S> {
 }
 
 struct HeadSide {
-    lock: Lock<Head>,
+    lock: BiasedLock<Head>,
     /// Entries that have left, tombstones included.
     departed: AtomicU64,
     /// Entries that came in at the head.
@@ -76,10 +76,10 @@ impl<S> Queue<S> {
         let head = Head { reader, read: 0, known_published: 0, aside: VecDeque::new(), room_wanted: false };
         let zero = || AtomicU64::new(0);
         Self {
-            tail: Lock::new(TailData::new(writer, state)).into(),
+            tail: BiasedLock::new(TailData::new(writer, state)).into(),
             published: zero().into(),
             head: HeadSide {
-                lock: Lock::new(head),
+                lock: BiasedLock::new(head),
                 departed: zero(),
                 requeued: zero(),
                 unseated: [zero(), zero()],
@@ -106,6 +106,12 @@ impl<S> Queue<S> {
         (self.published.load(Acquire) + self.head.requeued.load(Acquire)).saturating_sub(departed)
     }
 
+    /// Says that this thread will keep off the queue for a while.
+    pub(crate) fn step_back(&self) {
+        self.tail.resign();
+        self.head.lock.resign();
+    }
+
     /// Frees the memory of a burst.
     pub(crate) fn trim(&self) {
         self.spares.trim();
@@ -122,6 +128,7 @@ impl<S> Queue<S> {
                 taker.run_length += 1;
                 return taken;
             }
+            self.head.lock.resign();
             if core::mem::take(&mut taker.run_length) < STREAM || !Patience::is_possible() || !may_pause() {
                 return None;
             }
@@ -132,11 +139,12 @@ impl<S> Queue<S> {
     /// Takes the oldest work.
     #[inline(always)]
     pub(crate) fn take(&self, taker: &mut Taker) -> Option<Taken> {
-        let mut head = self.head.lock.try_lock().unwrap_or_else(|| {
-            taker.collisions += 1;
-            self.head.lock.lock()
-        });
+        let mut head = self.head.lock.lock_noting_collision(|| taker.collisions += 1);
         (taker.room_wanted, taker.took_pass) = (head.room_wanted, false);
+        if self.pop_closure(&mut head, &mut taker.slot) {
+            taker.departures += 1;
+            return Some(Taken::Closure);
+        }
         loop {
             if self.peek_placed_batch(&mut head, &mut taker.slot) {
                 return Some(Taken::Batch);
@@ -183,6 +191,21 @@ impl<S> Queue<S> {
         let position = head.known_published;
         head.aside.push_back((position, task));
         Ok(())
+    }
+
+    /// The usual case, with none of the checks that other entries need.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    fn pop_closure(&self, head: &mut Head, slot: &mut Slot) -> bool {
+        let is_next = head.aside.is_empty() && head.read < head.known_published;
+        // SAFETY: more records have been published than read.
+        let popped = is_next && unsafe { head.reader.pop_closure(slot) };
+        if popped {
+            head.read += 1;
+            bump(&self.head.departed);
+            bump(&self.head.unseated[Seat::Place as usize]);
+        }
+        popped
     }
 
     /// Looks for news, and puts the next entry in `slot` too if it is a batch with members to start.

@@ -272,28 +272,59 @@ impl Reader {
     pub(super) unsafe fn pop(&mut self, slot: &mut Slot, spares: &Spares) -> Record {
         // SAFETY: the caller's promise, and the tag says what follows it. Moving on gives the value up.
         unsafe {
-            let tag = self.tag(spares);
-            let value = self.next.add(1);
-            let (record, words) = match tag.addr() {
-                TASK => (Record::Task(value.cast().read()), words::<TaskRef>()),
+            match self.tag(spares).addr() {
+                TASK => Record::Task(self.read()),
                 BATCH => {
-                    slot.batch = Some(value.cast().read());
-                    (Record::Batch, words::<BatchRef>())
+                    slot.batch = Some(self.read());
+                    Record::Batch
                 }
                 _ => {
-                    let (vtable, into) = (&*tag, slot.words.as_mut_ptr());
-                    match vtable.words {
-                        1 => into.copy_from_nonoverlapping(value.as_ptr(), 1),
-                        3 => into.copy_from_nonoverlapping(value.as_ptr(), 3),
-                        7 => into.copy_from_nonoverlapping(value.as_ptr(), 7),
-                        words => into.copy_from_nonoverlapping(value.as_ptr(), words),
-                    }
-                    slot.vtable = Some(vtable);
-                    (Record::Closure, vtable.words)
+                    self.pop_closure(slot);
+                    Record::Closure
                 }
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The reader is at a published record that holds a `T`.
+    #[inline(always)]
+    unsafe fn read<T>(&mut self) -> T {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let value = self.next.add(1);
+            self.next = value.add(words::<T>());
+            value.cast().read()
+        }
+    }
+
+    /// Moves the next record to `slot` if it is a closure in this segment, and returns whether it did.
+    ///
+    /// # Safety
+    ///
+    /// As for `pop`.
+    #[inline(always)]
+    pub(super) unsafe fn pop_closure(&mut self, slot: &mut Slot) -> bool {
+        // SAFETY: the caller's promise, and any other tag is a vtable, which says how many words follow it.
+        unsafe {
+            let tag = self.next.cast::<Tag>().read();
+            if matches!(tag.addr(), JUMP | TASK | BATCH) {
+                return false;
+            }
+            let (vtable, value) = (&*tag, self.next.add(1));
+            let mut copy = |words| {
+                slot.words.as_mut_ptr().copy_from_nonoverlapping(value.as_ptr(), words);
+                value.add(words)
             };
-            self.next = value.add(words);
-            record
+            self.next = match vtable.words {
+                1 => copy(1),
+                3 => copy(3),
+                7 => copy(7),
+                words => copy(words),
+            };
+            slot.vtable = Some(vtable);
+            true
         }
     }
 }

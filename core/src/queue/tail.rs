@@ -5,7 +5,7 @@ use core::ops::{Deref, DerefMut};
 
 use super::ring::{Record, Slot, Writer};
 use super::{Head, Queue, bump};
-use crate::sync::{Acquire, Guard, Release};
+use crate::sync::{Acquire, BiasedGuard, Release};
 use crate::task::{Blocks, Home, Lead, Seat};
 
 /// Fewer tombstones than this are not worth a sweep.
@@ -29,7 +29,7 @@ impl<S> TailData<S> {
 
 /// The locked tail. It dereferences to the owner's state.
 pub(crate) struct Tail<'a, S> {
-    pub(super) data: Guard<'a, TailData<S>>,
+    pub(super) data: BiasedGuard<'a, TailData<S>>,
     pub(super) queue: &'a Queue<S>,
 }
 
@@ -99,7 +99,7 @@ impl<'a, S> Tail<'a, S> {
         }
     }
 
-    fn lock_head(&self) -> Guard<'a, Head> {
+    fn lock_head(&self) -> BiasedGuard<'a, Head> {
         let mut head = self.queue.head.lock.lock();
         head.known_published = self.data.entries;
         head

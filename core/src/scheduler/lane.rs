@@ -52,7 +52,7 @@ impl Lane {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn tail_with_room(&self) -> Result<Tail<'_>, RejectReason> {
         let is_closed = self.beneath.ancestry().any(|home| home.roster().is_closed());
         let tail = self.queue.tail();
@@ -230,7 +230,9 @@ impl Body for Turn {
                 self.run_tasks(task, frame.map_or(&Runner::default(), |frame| frame.runner))
             })
         };
-        if on_trap(trapped, run) {
+        let is_over = on_trap(trapped, run);
+        self.lane().queue.step_back();
+        if is_over {
             return Poll::Ready(Ok(()));
         }
         task.wake_by_ref();

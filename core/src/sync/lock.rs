@@ -1,4 +1,4 @@
-//! The one lock. It never waits on an atomic, so the browser's main thread may take it.
+//! The ordinary lock. It never waits on an atomic, so the browser's main thread may take it.
 //!
 //! It is held for a few instructions and never around user code. Releasing it is a plain store, which is
 //! why it is not a parking lock: those pay a second locked instruction for each task.

@@ -3,7 +3,7 @@
 pub(crate) use core::hint::spin_loop;
 #[cfg(target_has_atomic = "64")]
 pub(crate) use core::sync::atomic::AtomicU64;
-pub(crate) use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+pub(crate) use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
 
 #[cfg(not(target_has_atomic = "64"))]
 pub(crate) use super::locked_u64::AtomicU64;

@@ -3,7 +3,7 @@
 /// A file, and the one in `swap/` that takes its place.
 pub const SWAPS: [(&str, &str); 4] = [
     ("platform/native.rs", "host.rs"),
-    ("platform/barrier.rs", "barrier.rs"),
+    ("platform/barrier/mod.rs", "barrier.rs"),
     ("sync/lock.rs", "lock.rs"),
     ("sync/primitives.rs", "primitives.rs"),
 ];
@@ -15,6 +15,9 @@ pub const CONSTANTS: &[(&str, &str, u32)] = &[
     ("task", "CHUNK_LIFE", 0),
     ("queue", "FEW_TOMBSTONES", 0),
     ("sync", "STREAM_PAUSE", 1),
+    ("sync", "STREAK", 1),
+    ("sync", "SHORTEST_STREAK", 1),
+    ("sync", "LOOKS", 1),
     ("queue", "FIRST_SEGMENT_WORDS", 12),
     ("pool", "SAMPLE", 1),
     ("pool", "FIRST_PROBE", 1),
@@ -24,6 +27,7 @@ pub const CONSTANTS: &[(&str, &str, u32)] = &[
 /// Choices that take more tasks or time than a model has, and what it chooses instead.
 pub const CHOICES: &[(&str, &str, &str)] = &[
     ("task", "ledger.common.len() > GROWTH", "true"),
+    ("task", "cursor.last_claim.is_some_and(|(size, _)| size >= LONG_CHUNK)", "true"),
     ("task", "cursor.plan(ledger.common.len(), now)", "(ledger.common.len().min(3), false)"),
 ];
 
@@ -59,5 +63,6 @@ pub const FAULTS: &[(&str, &str, &str, &str)] = &[
         "self.queue.published.store(self.data.entries, Relaxed)",
     ),
     ("owner_ignores_a_recall", "task", "self.claims.was_left_to_owner(chunk, self.index)", "false"),
+    ("favour_ends_without_the_barrier", "sync", "barrier::fence_all_threads()", "()"),
     ("thief_does_not_rouse_the_joiner", "fork", "watcher.rouse()", "drop(watcher)"),
 ];

@@ -1,6 +1,7 @@
 //! Claiming the members of a batch.
 
 use workcrew::prelude::*;
+use workcrew::world;
 
 use crate::support::*;
 
@@ -12,6 +13,18 @@ fn two_workers_run_each_member_once() {
         let all = pool.invoke_all((0..4).map(Parcel::task));
         assert_eq!(finish(&pool).completed, 4);
         assert_eq!(all.get().unwrap().into_iter().map(value).collect::<Vec<_>>(), [1, 2, 3, 4].map(Ok));
+    });
+}
+
+#[test]
+fn a_recall_through_the_barrier_races_the_owner() {
+    check(1, SLOW, || {
+        let pool = sleeping(fixed(1));
+        world::use_barrier();
+        let all = pool.invoke_all((0..2).map(Parcel::task));
+        pool.shutdown_now().into_iter().for_each(Job::run);
+        assert_eq!(all.get().unwrap().into_iter().map(value).collect::<Vec<_>>(), [1, 2].map(Ok));
+        finish(&pool);
     });
 }
 

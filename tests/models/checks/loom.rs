@@ -43,5 +43,6 @@ faults! {
     state_word_is_not_atomic: state::running_races_cancelling, "model failed";
     queue_publishes_relaxed: queue::a_worker_follows_a_submitter_across_segments, "Causality violation";
     owner_ignores_a_recall: batch::two_workers_run_each_member_once, "model failed";
+    favour_ends_without_the_barrier: queue::a_favoured_submitter_and_another_thread_take_turns_at_the_tail, "Causality violation";
     thief_does_not_rouse_the_joiner: fork::a_half_is_stolen_or_taken_back, "hang";
 }

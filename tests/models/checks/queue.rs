@@ -78,3 +78,16 @@ fn a_forced_stop_returns_exactly_what_has_not_started() {
         assert_eq!((stats.completed + returned, stats.returned), (2, returned));
     });
 }
+
+#[test]
+fn a_favoured_submitter_and_another_thread_take_turns_at_the_tail() {
+    check(2, SLOW, || {
+        let pool = sleeping(fixed(1).core_threads(0));
+        world::use_barrier();
+        pool.stats();
+        let other = pool.clone();
+        let rival = world::spawn(move || (0..2).try_for_each(|_| other.set_core_timeout(false)));
+        (0..2).try_for_each(|_| pool.set_core_timeout(true)).and(rival()).unwrap();
+        finish(&pool);
+    });
+}

@@ -47,7 +47,12 @@ fn explore<S: Scheduler + 'static>(name: &'static str, scheduler: impl Fn(u64) -
             let shown = round.clone();
             world::LABEL
                 .set(Box::new(move || format!("{name} with WORKCREW_SEEDS={seed}..{}\n{shown}", seed + 1)));
-            world::run(timing, || round.run(&mut Totals::default()));
+            world::run(timing, || {
+                if seed % 2 == 1 {
+                    world::use_barrier();
+                }
+                round.run(&mut Totals::default());
+            });
             // The round holds the pool's memory, which must go while shuttle still runs.
             world::LABEL.set(Box::new(String::new));
         });

@@ -113,3 +113,15 @@ fn a_waiting_worker_races_another_for_its_child() {
         assert_eq!(finish(&pool).completed, 2);
     });
 }
+
+#[test]
+fn adding_to_a_run_of_maps_races_its_source() {
+    check(3, SLOW, || {
+        let (promise, source) = Promise::<Parcel>::new();
+        let add = |handle: Handle<Parcel>| handle.map(|parcel| (parcel.add(1), parcel).1);
+        let run = add(add(source));
+        let settler = world::spawn(move || promise.complete(Parcel::new(0)));
+        assert_eq!(value(add(add(run)).get()), Ok(4));
+        settler();
+    });
+}

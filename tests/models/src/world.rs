@@ -46,6 +46,8 @@ struct Books {
     mortal: usize,
     sleepers: Vec<(Option<u64>, Arc<Parker>)>,
     statics: HashMap<usize, &'static dyn Any>,
+    has_barrier: bool,
+    badges: u8,
     is_over: bool,
 }
 
@@ -91,6 +93,22 @@ impl Books {
             self.sleepers.remove(index).1
         })
     }
+}
+
+/// Gives this execution a host with a barrier, on which the queue's locks have favourites.
+pub fn use_barrier() {
+    BOOKS.with_borrow_mut(|books| books.has_barrier = true);
+}
+
+pub(crate) fn has_barrier() -> bool {
+    BOOKS.with_borrow(|books| books.has_barrier)
+}
+
+pub(crate) fn new_badge() -> u8 {
+    BOOKS.with_borrow_mut(|books| {
+        books.badges = books.badges.saturating_add(1);
+        books.badges - 1
+    })
 }
 
 /// Runs one execution, and then checks that every pool's threads have gone.

@@ -74,6 +74,7 @@ macro_rules! atomic {
 
 atomic!(AtomicBool, bool, swap fetch_or fetch_and);
 atomic!(AtomicPtr<T>, *mut T, swap);
+atomic!(AtomicU8, u8, swap);
 atomic!(AtomicU64, u64, swap fetch_or fetch_and fetch_add fetch_sub fetch_max);
 atomic!(AtomicUsize, usize, swap fetch_or fetch_and fetch_add fetch_sub fetch_max);
 

@@ -11,7 +11,6 @@
 
 use alloc::vec::Vec;
 use core::ops::Range;
-use core::sync::atomic::compiler_fence;
 
 use crate::platform::{self, barrier};
 use crate::sync::{Arc, AtomicUsize, CachePadded, Guard, Lock, Patience, Relaxed, SeqCst, pause_for};
@@ -125,7 +124,7 @@ impl Run<'_> {
         self.index += 1;
         if self.relies_on_barrier {
             chunk.next.store(self.index + 1, Relaxed);
-            compiler_fence(SeqCst);
+            barrier::light_fence();
         } else {
             chunk.next.store(self.index + 1, SeqCst);
         }

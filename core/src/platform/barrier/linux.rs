@@ -1,0 +1,73 @@
+//! The barrier as the `membarrier` system call.
+#![allow(unsafe_code)]
+
+use core::cell::Cell;
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU32};
+use std::io::{Error, ErrorKind};
+
+fn membarrier(command: libc::c_int) -> bool {
+    // SAFETY: the call takes no pointers.
+    unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
+}
+
+/// Whether [`fence_all_threads`] may be called. The first call asks the kernel for that.
+pub(crate) fn is_ready() -> bool {
+    static ASKED: AtomicBool = AtomicBool::new(false);
+    static READY: AtomicBool = AtomicBool::new(false);
+    if !ASKED.load(Relaxed) && !ASKED.swap(true, Relaxed) {
+        // The kernel takes milliseconds to answer, and no task should wait for it.
+        let ask = || READY.store(membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED), Release);
+        let _ = std::thread::Builder::new().name("workcrew-setup".into()).spawn(ask);
+    }
+    READY.load(Acquire)
+}
+
+/// Returns once every thread has passed a full fence. It takes a few microseconds.
+pub(crate) fn fence_all_threads() {
+    while !membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED) {
+        // Once it has agreed, the kernel fails only for lack of memory, which passes.
+        let error = Error::last_os_error();
+        assert!(error.kind() == ErrorKind::OutOfMemory, "the membarrier system call was refused: {error}");
+    }
+}
+
+pub(crate) const BADGES: usize = u32::BITS as usize;
+const NO_BADGE: u8 = u8::MAX;
+
+/// A bit for each badge that a thread has.
+static WORN: AtomicU32 = AtomicU32::new(0);
+
+std::thread_local! {
+    static BADGE: Cell<u8> = const { Cell::new(NO_BADGE) };
+    static HAND_IN: HandIn = const { HandIn };
+}
+
+/// Frees the thread's badge when it exits.
+struct HandIn;
+
+impl Drop for HandIn {
+    fn drop(&mut self) {
+        let badge = BADGE.replace(NO_BADGE);
+        if badge != NO_BADGE {
+            WORN.fetch_and(!(1 << badge), Release);
+        }
+    }
+}
+
+/// This thread's badge, or a number beyond [`BADGES`].
+#[inline(always)]
+pub(crate) fn badge() -> u8 {
+    BADGE.get()
+}
+
+/// Gives this thread a badge, if the barrier is ready and one is free.
+pub(crate) fn earn_badge() -> Option<u8> {
+    if badge() == NO_BADGE && is_ready() {
+        HAND_IN.try_with(|_| ()).ok()?;
+        // Adding one carries into the lowest bit that is clear.
+        let worn = WORN.fetch_update(AcqRel, Acquire, |worn| Some(worn | worn.checked_add(1)?)).ok()?;
+        BADGE.set(worn.trailing_ones() as u8);
+    }
+    Some(badge()).filter(|badge| *badge != NO_BADGE)
+}
