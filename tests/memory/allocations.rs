@@ -25,6 +25,16 @@ fn warm_pool() -> ThreadPool {
     pool
 }
 
+/// The fewest of three runs. Once in a process, a thread is started to set up the barrier, and may touch two of them.
+fn fewest_allocations(mut run: impl FnMut()) -> usize {
+    let measure = |_| {
+        let meter = Meter::start();
+        run();
+        meter.allocations()
+    };
+    (0..3).map(measure).min().unwrap()
+}
+
 #[apply(measured)]
 fn the_meter_sees_a_worker_allocate() {
     let pool = warm_pool();
@@ -47,9 +57,7 @@ fn execute_of_a_small_closure_allocates_nothing_in_steady_state() {
         }
     };
     run_bursts();
-    let meter = Meter::start();
-    run_bursts();
-    assert_at_most(meter.allocations(), 0, "allocations");
+    assert_at_most(fewest_allocations(run_bursts), 0, "allocations");
 }
 
 /// The allocations of submitting and running tasks that capture and return `value`, in steady state.
@@ -63,9 +71,7 @@ fn allocations_of_submit<T: Copy + Debug + PartialEq + Send + 'static>(value: T)
         }
     };
     run_bursts();
-    let meter = Meter::start();
-    run_bursts();
-    meter.allocations()
+    fewest_allocations(run_bursts)
 }
 
 #[apply(measured)]
@@ -81,14 +87,10 @@ fn invoke_all_allocates_a_constant_number_of_times() {
     const PER_CALL: usize = 4 + WORKERS + 1 + 3;
     let pool = warm_pool();
     for members in [1, 64, 4096, 262_144] {
-        let call = |_| {
-            let meter = Meter::start();
+        let fewest = fewest_allocations(|| {
             let results = pool.invoke_all((0..members).map(|index| move || index)).get().unwrap();
             assert!(results.into_iter().eq((0..members).map(Ok)));
-            meter.allocations()
-        };
-        // The process's first long batch starts a thread to set up the barrier.
-        let fewest = (0..3).map(call).min().unwrap();
+        });
         assert_at_most(fewest, PER_CALL, &format!("allocations for {members} tasks"));
     }
 }
