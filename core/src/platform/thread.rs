@@ -45,6 +45,7 @@ pub struct NewThread {
 
 impl NewThread {
     pub(crate) fn new(name: String, stack_size: Option<usize>, activity: Box<dyn Activity>) -> Self {
+        super::barrier::prepare();
         Self { name, stack_size, activity: Some(activity) }
     }
 

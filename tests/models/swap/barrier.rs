@@ -9,6 +9,8 @@ pub(crate) const BADGES: usize = 4;
 
 crate::checker::thread_local!(static BADGE: Cell<u8> = Cell::new(u8::MAX));
 
+pub(crate) fn prepare() {}
+
 pub(crate) fn is_ready() -> bool {
     world::has_barrier()
 }

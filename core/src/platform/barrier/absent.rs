@@ -2,6 +2,8 @@
 
 pub(crate) const BADGES: usize = 0;
 
+pub(crate) fn prepare() {}
+
 pub(crate) fn is_ready() -> bool {
     false
 }

@@ -5,20 +5,38 @@ use core::cell::Cell;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU32};
 use std::io::{Error, ErrorKind};
+use std::os::unix::fs::MetadataExt;
+use std::sync::Once;
 
 fn membarrier(command: libc::c_int) -> bool {
     // SAFETY: the call takes no pointers.
     unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
 }
 
-/// Whether [`fence_all_threads`] may be called. The first call asks the kernel for that.
+static ASKED: AtomicBool = AtomicBool::new(false);
+static READY: AtomicBool = AtomicBool::new(false);
+
+fn register() {
+    READY.store(membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED), Release);
+}
+
+/// Registers with the kernel if the process has no other thread yet, because it then answers at once.
+pub(crate) fn prepare() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        // The folder has a link for each thread, besides the usual two.
+        let is_alone = std::fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() == 3);
+        if is_alone && !ASKED.swap(true, Relaxed) {
+            register();
+        }
+    });
+}
+
+/// Whether [`fence_all_threads`] may be called. The first call asks the kernel for that, unless [`prepare`] has.
 pub(crate) fn is_ready() -> bool {
-    static ASKED: AtomicBool = AtomicBool::new(false);
-    static READY: AtomicBool = AtomicBool::new(false);
     if !ASKED.load(Relaxed) && !ASKED.swap(true, Relaxed) {
-        // The kernel takes milliseconds to answer, and no task should wait for it.
-        let ask = || READY.store(membarrier(libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED), Release);
-        let _ = std::thread::Builder::new().name("workcrew-setup".into()).spawn(ask);
+        // The kernel now takes milliseconds to answer, and no task should wait for it.
+        let _ = std::thread::Builder::new().name("workcrew-setup".into()).spawn(register);
     }
     READY.load(Acquire)
 }

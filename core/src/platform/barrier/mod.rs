@@ -7,7 +7,7 @@
 #[cfg_attr(not(all(feature = "std", target_os = "linux", not(miri))), path = "absent.rs")]
 mod host;
 
-pub(crate) use host::{BADGES, badge, earn_badge, fence_all_threads, is_ready};
+pub(crate) use host::{BADGES, badge, earn_badge, fence_all_threads, is_ready, prepare};
 
 #[inline(always)]
 pub(crate) fn light_fence() {
