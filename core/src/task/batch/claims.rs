@@ -17,6 +17,9 @@ use crate::sync::{Arc, AtomicUsize, CachePadded, Guard, Lock, Patience, Relaxed,
 
 /// How long a chunk should last, in nanoseconds. Longer ones need fewer claims, and share the work less evenly.
 const CHUNK_TIME: u64 = 4_000;
+/// It may last this many times as long, if it is no more than a [`SHARE`]th of what is left.
+const STRETCH: u64 = 6;
+const SHARE: u64 = 4;
 /// An idle worker recalls a chunk of this age. It bounds the wait of a member behind one that blocks.
 const CHUNK_LIFE: u64 = 3 * CHUNK_TIME;
 /// The nanoseconds between an idle worker's looks at a younger chunk.
@@ -24,7 +27,7 @@ const LOOK_GAP: u64 = 500;
 /// A chunk is at most this many times as long as the one before. A shorter range is not worth a chunk.
 const GROWTH: usize = 8;
 /// With less than this many nanoseconds of work left, waking another worker would cost more than it saves.
-const WORTH_HELP: u64 = 25_000;
+const WORTH_HELP: u64 = 50_000;
 /// Until chunks are this long, they save less than a recall through the barrier may cost.
 const LONG_CHUNK: usize = 64;
 
@@ -139,10 +142,12 @@ impl Cursor {
     fn plan(&mut self, left: usize, now: u64) -> (usize, bool) {
         let (size, wants_help) = self.last_claim.map_or((1, false), |(size, then)| {
             let (size, took) = (size as u64, (now - then).max(1));
-            let fitting = (size * CHUNK_TIME / took).clamp(1, GROWTH as u64 * size);
+            let fitting = |time| size * time / took;
+            let stretched = fitting(STRETCH * CHUNK_TIME).min(left as u64 / SHARE);
+            let next = fitting(CHUNK_TIME).max(stretched).clamp(1, GROWTH as u64 * size);
             // A brief run is mostly cache misses, and says little about the rest.
             let is_long = took >= CHUNK_TIME / 2 && took.saturating_mul(left as u64) / size > WORTH_HELP;
-            (left.min(fitting as usize), is_long && !self.has_asked_for_help)
+            (left.min(next as usize), is_long && !self.has_asked_for_help)
         });
         self.last_claim = Some((size, now));
         self.has_asked_for_help |= wants_help;
