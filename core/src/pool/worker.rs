@@ -42,6 +42,7 @@ struct Shift {
     in_the_way: bool,
     /// It has spun in vain, or slept, since its last task.
     has_spun: bool,
+    was_in_batch: bool,
     idle_since: Option<u64>,
 }
 
@@ -67,6 +68,7 @@ impl Worker {
             traffic: Traffic::new(),
             in_the_way: false,
             has_spun: false,
+            was_in_batch: false,
             idle_since: None,
         };
         let (home, joiner) = (Home::new(pool.clone()), Joiner::default());
@@ -166,6 +168,7 @@ impl Shift {
     /// Runs tasks without touching the queue's tail, until there are none or something needs a decision.
     fn run_streak(&mut self, pool: &Pool, runner: &Runner<'_>, first: Taken) {
         (self.has_spun, self.idle_since) = (false, None);
+        self.was_in_batch = matches!(first, Taken::Batch);
         self.traffic.forget_collisions(&mut self.taker.collisions);
         self.taker.run(first, runner);
         for _ in 0..STEP_TASKS {
@@ -225,7 +228,9 @@ impl Shift {
             return self.retire(pool, tail, errands);
         }
         let wants_lookout = pace > Pace::Slow && !tail.crew.has_lookout();
-        if !wants_lookout && tail.crew.searching == 0 && !self.has_spun && self.patience.is_worth_trying() {
+        // The next batch will want every worker at once, and they would wake one another only in turn.
+        let most_searchers = if self.was_in_batch { platform::parallelism() } else { 1 };
+        if !wants_lookout && tail.crew.searching < most_searchers && !self.has_spun && self.patience.is_worth_trying() {
             tail.crew.enter(self.id, Phase::Searching);
             return Next::Spin;
         }
