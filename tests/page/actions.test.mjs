@@ -18,7 +18,6 @@ async function assertAllTiles(playground) {
     tiles.map((value) => ["done", value]),
   );
   assert.ok(rows.every((row) => row.worker?.startsWith("worker-")));
-  assert.ok(workers(rows) >= 2);
   await playground.page.waitForFunction(() => {
     const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector('[data-testid="picture"]'));
     const pixels = canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data;
@@ -48,14 +47,20 @@ for (const browser of /** @type {const} */ (["chromium", "firefox"])) {
       assert.equal((await playground.page.$$('[data-testid="results"] .pill')).length, 1);
     });
 
-    test("four tasks run at once on four Workers, and shutdown_now ends them", async (playground) => {
-      await playground.open({ "tasks.kind": "waiting", "tasks.size": 60_000, "tasks.count": 8 });
-      await playground.press("invoke_all");
-      await playground.reach("running", 4);
-      assert.equal(workers((await playground.results()).filter((row) => row.state === "running")), 4);
-      await playground.press("shutdown_now");
-      await playground.read('[data-testid="pools"] td', /terminated/);
-      await playground.reach("cancelled", 8);
+    // Endless tasks show this whenever the Workers start. One early Worker could draw every tile by itself.
+    test("each action runs four tasks at once on four Workers, and shutdown_now ends them", async (playground) => {
+      await playground.open({ "tasks.kind": "waiting", "tasks.size": 60_000 });
+      // A batch is admitted whole, but a fifth `submit` might come after the shutdown.
+      for (const [action, count] of Object.entries({ submit: 4, invoke_all: 8, invoke_any: 8 })) {
+        await playground.set("tasks.count", count);
+        await playground.press(action);
+        await playground.reach("running", 4);
+        assert.equal(workers((await playground.results()).filter((row) => row.state === "running")), 4, action);
+        await playground.press("shutdown_now");
+        await playground.read('[data-testid="pools"] td', /terminated/);
+        await playground.reach("cancelled", count);
+        await playground.press("reset");
+      }
     });
 
     test(
