@@ -170,7 +170,7 @@ fn a_bounded_queue_holds_exactly_its_capacity_under_many_submitters() {
 fn a_queue_with_room_never_refuses() {
     let pool = sized(2, 2, Queue::Bounded(4)).build()?;
     race(4, move |_| {
-        for _ in 0..scaled(5000) {
+        for _ in rounds(scaled(5000)) {
             pool.submit(|| ()).unwrap().get().unwrap();
         }
     });
@@ -183,7 +183,7 @@ fn no_more_than_max_tasks_run_at_once() {
     let gauge = Arc::new((AtomicUsize::new(0), AtomicUsize::new(0)));
     let (shared, watched) = (pool.clone(), gauge.clone());
     race(4, move |_| {
-        for _ in 0..scaled(1000) {
+        for _ in rounds(scaled(1000)) {
             let gauge = watched.clone();
             let task = move || {
                 let (running, peak) = &*gauge;

@@ -93,7 +93,7 @@ fn thousands_of_deep_stages_that_each_wait_use_constant_stack() {
         if depth == 0 { body() } else { Handle::ready(()).and_then(move |()| at_depth(depth - 1, body)) }
     }
     const STAGES: usize = scaled(5_000);
-    for depth in 6..10 {
+    for depth in rounds(4).map(|round| 6 + round as u32) {
         on_a_small_stack(move || {
             let waiting = |_| Handle::ready(()).try_map(|()| executors::parallel().submit(|| 7)?.get());
             let all = at_depth(depth, Box::new(move || all_of((0..STAGES).map(waiting))));

@@ -95,7 +95,7 @@ fn tasks_that_fork_while_holding_one_mutex_all_finish() {
 fn stack_depth_follows_the_programs_own_nesting() {
     thread_local!(static NESTED: Exclusive = Exclusive::default());
     let pool = workers(3).stack_size(128 * 1024).build()?;
-    let tasks = (0..scaled(100_000)).map(|_| {
+    let tasks = rounds(scaled(100_000)).map(|_| {
         let own = pool.clone();
         let task = move |cx: &mut Fork<'_>| {
             NESTED.with(|nested| {

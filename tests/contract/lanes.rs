@@ -16,7 +16,7 @@ fn a_lane_runs_one_task_at_a_time_in_order_over_any_executor() {
         let (log, exclusive) = (Log::default(), Exclusive::default());
         let (notes, alone) = (log.clone(), exclusive.clone());
         race(3, move |submitter| {
-            for index in 0..scaled(1000) {
+            for index in rounds(scaled(1000)) {
                 let (note, alone) = (notes.task((submitter, index)), alone.clone());
                 lane.execute(move || alone.run(note)).unwrap();
             }

@@ -13,11 +13,11 @@ fn in_a_process_of_its_own(test: &str, body: impl FnOnce()) -> Option<String> {
         return None;
     }
     let mut command = Command::new(std::env::current_exe().unwrap());
-    let output = command
-        .args([&format!("os_threads::{test}"), "--exact", "--nocapture"])
-        .env(MARK, "1")
-        .output()
-        .unwrap();
+    command.args([&format!("os_threads::{test}"), "--exact", "--nocapture"]).env(MARK, "1");
+    let process = Thread::spawn(move || command.output().unwrap());
+    // That process has a watchdog of its own.
+    rounds(usize::MAX).take_while(|_| !process.is_finished()).for_each(|_| give_it_a_chance());
+    let output = process.join();
     let errors = String::from_utf8_lossy(&output.stderr).into_owned();
     assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "{errors}");
     Some(errors)
@@ -128,10 +128,13 @@ mod cpu {
         }
         in_a_process_of_its_own("cpu::a_chain_of_a_million_tasks_uses_about_one_core", || {
             let pool = executors::fixed(4).unwrap();
-            let (start, (done, end)) = (Instant::now(), Promise::new());
+            let start = Instant::now();
             pool.prestart_all();
-            link(pool.clone(), 1_000_000, done);
-            end.get().unwrap();
+            for _ in rounds(10) {
+                let (done, end) = Promise::new();
+                link(pool.clone(), 100_000, done);
+                end.get().unwrap();
+            }
             let cores = usage().iter().sum::<u64>() as f64 / start.elapsed().as_nanos() as f64;
             assert!(cores > 0.0 && cores < 1.5, "{cores:.2} cores");
         });

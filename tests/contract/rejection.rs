@@ -152,7 +152,7 @@ fn many_blocked_submitters_all_get_through() {
     for queue in [Queue::Bounded(1), Queue::Bounded(16), Queue::Handoff] {
         let pool = sized(2, 2, queue).when_full(WhenFull::Block).build()?;
         let shared = pool.clone();
-        race(4, move |_| (0..scaled(2000)).for_each(|_| shared.execute(|| ()).unwrap()));
+        race(4, move |_| rounds(scaled(2000)).for_each(|_| shared.execute(|| ()).unwrap()));
         assert_eq!(at_rest(&pool).completed, 4 * scaled(2000) as u64);
     }
 }

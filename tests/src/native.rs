@@ -4,7 +4,7 @@ use std::panic::resume_unwind;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 
-use crate::watchdog::{Pulse, TICK, Unexpected};
+use crate::watchdog::{Pulse, TICK, Unexpected, with_same_pulse};
 
 #[doc(hidden)]
 #[macro_export]
@@ -38,7 +38,7 @@ pub struct Thread<T>(JoinHandle<T>);
 
 impl<T: Send + 'static> Thread<T> {
     pub fn spawn(body: impl FnOnce() -> T + Send + 'static) -> Self {
-        Self(thread::spawn(body))
+        Self(thread::spawn(with_same_pulse(body)))
     }
 
     pub fn is_finished(&self) -> bool {

@@ -38,6 +38,15 @@ impl Pulse {
     }
 }
 
+/// Wraps the body of a thread that a test starts, so that its [`rounds`] feed that test's pulse.
+pub(crate) fn with_same_pulse<T>(body: impl FnOnce() -> T) -> impl FnOnce() -> T {
+    let pulse = PULSE.with_borrow(Pulse::clone);
+    move || {
+        PULSE.set(pulse);
+        body()
+    }
+}
+
 /// `0..count`. Each round tells the watchdog that the test is alive, so a slow machine is not taken for a hang.
 pub fn rounds(count: usize) -> impl Iterator<Item = usize> {
     let pulse = PULSE.with_borrow(Pulse::clone);

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use workcrew::prelude::*;
 
-use crate::watchdog::{Pulse, TICK, Unexpected};
+use crate::watchdog::{Pulse, TICK, Unexpected, with_same_pulse};
 
 #[doc(hidden)]
 #[macro_export]
@@ -39,7 +39,7 @@ impl<T: Send + 'static> Thread<T> {
     pub fn spawn(body: impl FnOnce() -> T + Send + 'static) -> Self {
         static THREADS: LazyLock<ThreadPool> =
             LazyLock::new(|| ThreadPoolBuilder::cached().name("test").stack_size(2 << 20).build().unwrap());
-        Self(THREADS.submit(body).unwrap())
+        Self(THREADS.submit(with_same_pulse(body)).unwrap())
     }
 
     pub fn is_finished(&self) -> bool {
