@@ -216,3 +216,17 @@ fn a_lanes_tasks_that_shutdown_now_returns_run_on_another_pool() {
     }
     assert_eq!(handle.get(), Ok(1));
 }
+
+#[apply(contract)]
+fn a_lane_keeps_the_users_executor_beneath_the_lane_that_it_runs_on() {
+    let inner = Serial::new(Immediate).serial();
+    assert_eq!(inner.submit(|| 7)?.get(), Ok(7));
+}
+
+#[apply(contract)]
+fn a_stage_on_a_dropped_lane_keeps_the_users_executor_beneath_it() {
+    let (promise, source) = pending();
+    let stage = source.map_on(&Serial::new(Immediate), |n| n + 1);
+    promise.complete(6);
+    assert_eq!(stage.get(), Ok(7));
+}

@@ -101,7 +101,10 @@ impl<T: Send + 'static> Handle<T> {
     ) -> Handle<U> {
         let agenda = agenda_of(executor);
         let fallback = self.task().home().is_none().then(|| agenda.home().clone());
+        // For a lane, whose last clone may be gone before the stage runs.
+        let lease = agenda.home().lease();
         let stage = self.and_then(move |value| {
+            let _lease = lease;
             let home = agenda.home();
             let (task, ticket) = create(Call::<_, Plain>::new(move || transform(value)), Start::at(None));
             Frame::current(|frame| frame?.task.map(|stage| stage.stand_for(&task.0)));

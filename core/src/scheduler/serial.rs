@@ -45,7 +45,7 @@ impl Serial {
 
     pub(crate) fn over(beneath: Agenda, places: Option<usize>) -> Self {
         let lane = Lane::new(beneath.home().clone(), places);
-        let open = beneath.home().ancestry().find_map(|home| home.keep_open());
+        let open = beneath.home().ancestry().find_map(|home| home.keep_open().or_else(|| home.lease()));
         Self { agenda: Agenda::of(Home::new(lane.clone())), lane, _beneath: (beneath, open) }
     }
 
