@@ -272,3 +272,18 @@ fn a_timeout_interrupts_the_work_behind_it() {
     sleeper.interrupted.wait();
     assert_eq!(settled(Handle::ready(7).timeout(Duration::ZERO)), Ok(7));
 }
+
+#[apply(contract)]
+fn a_slow_stage_on_a_shared_handle_does_not_hold_up_those_who_wait_for_it() {
+    let (pool, before, gate) = (executors::fixed(1)?, Gate::default(), Gate::default());
+    let shared = pool.submit(before.then(|| 7))?.share();
+    let stay = gate.task();
+    let slow = shared.clone().map(move |_| stay());
+    let awaited = executors::parallel().spawn(shared.clone())?;
+    let blocked = Thread::spawn(move || shared.get());
+    give_it_a_chance();
+    before.open();
+    assert_eq!((blocked.join(), awaited.get()), (Ok(7), Ok(Ok(7))));
+    gate.open();
+    assert_eq!(slow.get(), Ok(()));
+}

@@ -132,11 +132,11 @@ impl<T: Clone + Send + Sync + 'static> SharedHandle<T> {
     }
 
     /// The outcome, or else a wake-up when there is one. The current task is the one that waits.
-    fn poll_with(&mut self, waker: &Waker) -> Poll<Outcome<T>> {
+    fn poll_with(&mut self, until: Until, waker: &Waker) -> Poll<Outcome<T>> {
         if self.is_done() {
             return Poll::Ready(self.read());
         }
-        self.consumer.get_mut().listener = Some(self.filler.listen(Until::Done, waker.clone()));
+        self.consumer.get_mut().listener = Some(self.filler.listen(until, waker.clone()));
         Frame::current(|frame| frame?.task.map(|waiting| self.filler.reveal_to(waiting)));
         Poll::Pending
     }
@@ -197,7 +197,7 @@ impl<T: Clone + Send + Sync + 'static> Future for SharedHandle<T> {
     type Output = Result<T, TaskError>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        self.poll_with(cx.waker())
+        self.poll_with(Until::Done, cx.waker())
     }
 }
 
@@ -216,7 +216,7 @@ impl<T: Clone + Send + Sync + 'static> Body for Relay<T> {
 
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<T>> {
         self.0.filler.home().inspect(|home| _ = task.adopt(home));
-        task.with_waker(|waker| self.0.poll_with(waker))
+        task.with_waker(|waker| self.0.poll_with(Until::Announced, waker))
     }
 
     fn abort(&mut self, _: &TaskRef, error: &TaskError) {

@@ -36,12 +36,14 @@ pub(super) struct Rare {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Until {
     Done,
+    /// The same, but woken after those who wait for `Done`, because the waker runs stages that may take long.
+    Announced,
     Exited,
 }
 
 impl Until {
     pub(crate) fn holds(self, state: Snapshot) -> bool {
-        if self == Self::Done { state.is_done() } else { state.has_exited() }
+        if self == Self::Exited { state.has_exited() } else { state.is_done() }
     }
 }
 
@@ -131,9 +133,12 @@ impl TaskRef {
         let done = self.is_done();
         let mut waiters = self.header().waiters.lock();
         let rare = waiters.rare();
-        let due = |until| if until == Until::Done { done } else { exited };
-        let listeners = rare.listeners.iter_mut().filter(|(_, (until, _))| due(*until));
-        let mut wakers: Vec<_> = listeners.filter_map(|(_, (_, waker))| waker.take()).collect();
+        let due = |until| if until == Until::Exited { exited } else { done };
+        let (mut wakers, mut last) = (Vec::new(), Vec::new());
+        for (_, (until, waker)) in rare.listeners.iter_mut().filter(|(_, (until, _))| due(*until)) {
+            if *until == Until::Announced { &mut last } else { &mut wakers }.extend(waker.take());
+        }
+        wakers.append(&mut last);
         wakers.extend(rare.handle.take_if(|_| done));
         let held = (rare.context.take_if(|_| exited), rare.lease.take_if(|_| exited));
         let carrier = rare.carrier.take();
