@@ -133,3 +133,13 @@ fn the_value_is_dropped_with_the_last_work_that_carries_it() {
     task.wait_timeout(PATIENCE)?;
     eventually(|| tokens.alive() == 0);
 }
+
+#[cfg(panic = "unwind")]
+#[apply(contract)]
+fn a_value_that_panics_when_it_is_dropped_is_contained_after_a_task_that_panics() {
+    let (pool, errors) = reporting(workers(1));
+    let gate = occupy(&pool, 1);
+    context::bind(OnDrop(boom::<()>), || pool.execute(boom::<()>))?;
+    gate.open();
+    assert!(errors.wait_for(2).iter().all(is_boom));
+}

@@ -42,7 +42,7 @@ impl Pool {
         let mut context = Some(context);
         self.try_inline(closure, |closure| {
             let context = context.take();
-            move || context::enter(context.as_ref(), closure)
+            move || context::enter_once(context, closure)
         })
     }
 

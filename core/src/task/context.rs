@@ -3,8 +3,10 @@
 
 use core::any::Any;
 
+use super::Frame;
+use super::run::shield;
 use crate::interop::SubmittersSpan;
-use crate::platform::with_local;
+use crate::platform::{contain, resume_panic, with_local};
 use crate::sync::Arc;
 
 /// The values bound at one point, one of each type.
@@ -62,6 +64,15 @@ pub(crate) fn capture() -> Option<Context> {
 pub(crate) fn enter<R>(context: Option<&Context>, body: impl FnOnce() -> R) -> R {
     let _entered = context.and_then(|context| context.span.as_ref()).map(SubmittersSpan::enter);
     install(context.and_then(|context| context.values.as_ref()), body)
+}
+
+/// The same, and drops the context. After a panic it does so apart, because a second one would end the process.
+#[inline(always)]
+pub(crate) fn enter_once(context: Option<Context>, body: impl FnOnce()) {
+    if let Err(panic) = contain(|| enter(context.as_ref(), body)) {
+        Frame::current(|frame| shield(frame.and_then(|frame| frame.runner.home), || drop(context)));
+        resume_panic(panic);
+    }
 }
 
 #[inline(always)]
