@@ -95,7 +95,7 @@ impl<T> BiasedLock<T> {
             collided();
             self.ordinary.lock()
         });
-        if barrier::BADGES > 0 {
+        if !self.marks.is_empty() {
             self.note_entry(&mut streak);
         }
         BiasedGuard { value: &self.value, entry: Entry::Ordinary { _guard: streak } }

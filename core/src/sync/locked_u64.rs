@@ -2,7 +2,6 @@
 //!
 //! portable-atomic's stand-in spins without keeping interrupts out, so a handler that meets the main loop
 //! inside it never returns. Our lock is a critical section wherever there are handlers.
-#![allow(dead_code, reason = "it mirrors the real type, whichever methods are in use")]
 
 use core::sync::atomic::Ordering;
 
@@ -36,10 +35,8 @@ impl AtomicU64 {
     }
 
     read_modify_write! {
-        swap = |_, new| new;
         fetch_add = u64::wrapping_add;
         fetch_sub = u64::wrapping_sub;
-        fetch_and = core::ops::BitAnd::bitand;
         fetch_or = core::ops::BitOr::bitor;
     }
 
