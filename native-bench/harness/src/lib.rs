@@ -4,9 +4,11 @@
 //! round after round, so that a slow second on the machine falls on all of them alike.
 
 mod browser;
+mod catalogue;
 mod chart;
 mod floors;
 mod java;
+mod launcher;
 mod machine;
 mod options;
 mod process;
@@ -28,12 +30,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 pub use options::{Alone, Options, Output, Reprint, Serve};
 pub use serve::{Enter, alone, serve};
 
-use process::Launcher;
+use launcher::Launcher;
 use report::Report;
 
 /// Measures the chosen rows and prints their tables.
 pub fn compare(options: &Options) -> Result<()> {
-    let selection = rows::select(&options.rows, &options.sizes)?;
+    let selection = catalogue::select(&options.rows, &options.sizes)?;
     if options.list {
         selection.rows.iter().for_each(|row| println!("{:28} {:8} {}", row.name, row.group, row.title()));
         return Ok(());

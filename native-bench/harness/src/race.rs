@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use indicatif::ProgressBar;
 
+use crate::launcher::{self, Launcher, NEIGHBOUR};
 use crate::options::Options;
-use crate::process::{self, Launcher, NEIGHBOUR, Process, Sample};
+use crate::process::{Process, Sample};
 use crate::roster::{Entrant, Host};
 use crate::rows::{Metric, Row};
 use crate::verdict::{self, Record, RowResult};
@@ -104,7 +105,7 @@ pub fn run(row: &Row, launcher: &Launcher, options: &Options, progress: &Progres
                 runner.warm_up();
             }
         }
-        let neighbour = || Process::start(process::native(NEIGHBOUR, &row.case)?, work);
+        let neighbour = || Process::start(launcher::native(NEIGHBOUR, &row.case)?, work);
         let _neighbour = row.neighbour.then(neighbour).transpose()?;
         let (start, first_round) = (Instant::now(), rounds_run);
         let is_over = |done| match rounds {

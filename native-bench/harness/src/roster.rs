@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 use workcrew_bench_workload::{Case, Workload::*};
 
+use crate::catalogue;
 use crate::options::matches;
-use crate::rows::{self, Baseline, Group, Row};
+use crate::rows::{Baseline, Group, Row};
 
 pub const OURS: &str = "workcrew";
 /// How many times smaller the round of [`Baseline::Smaller`] is.
@@ -98,7 +99,7 @@ pub fn entrants(row: &Row) -> Vec<Entrant> {
 
 /// Leaves in each row our own entrants and the peers that the command line names, if it names any.
 pub fn narrow(mut rows: Vec<Row>, patterns: &[String]) -> Result<Vec<Row>> {
-    let all = rows::catalogue();
+    let all = catalogue::all();
     let known: BTreeSet<&str> = all.iter().flat_map(entrants).map(|entrant| entrant.contestant).collect();
     for pattern in patterns {
         ensure!(

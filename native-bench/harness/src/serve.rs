@@ -6,10 +6,10 @@ use std::{hint, io, thread};
 use anyhow::{Context, Result, bail, ensure};
 use workcrew_bench_workload::{Case, Entry, Outcome, Round, set_tiny_effort};
 
+use crate::launcher::NEIGHBOUR;
 use crate::options::{Alone, Serve};
-use crate::process::NEIGHBOUR;
 use crate::report::nanoseconds;
-use crate::{rows, verdict};
+use crate::{catalogue, verdict};
 
 /// Sets up the Rust contestant of this name.
 pub type Enter = fn(&str, Case) -> Entry;
@@ -53,7 +53,7 @@ pub fn serve(options: &Serve, enter: Enter) -> Result<()> {
 /// Runs one contestant's rounds back to back in this process, for a profiler.
 pub fn alone(options: &Alone, enter: Enter) -> Result<()> {
     ensure!(!options.sizes.neighbour, "--neighbour needs a second process, which `alone` does not start");
-    let selection = rows::select(std::slice::from_ref(&options.row), &options.sizes)?;
+    let selection = catalogue::select(std::slice::from_ref(&options.row), &options.sizes)?;
     let [row] = &selection.rows[..] else { bail!("`{}` is not a single row", options.row) };
     let expected = row.case.answer();
     let mut round = set_up(enter, &options.contestant, row.case)?;

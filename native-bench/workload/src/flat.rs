@@ -7,7 +7,8 @@ use std::task::Poll;
 use std::thread;
 use std::time::Duration;
 
-use crate::{Case, Entry, Task, Tiny, Workload, checksum, entry, leak, tally, value_of};
+use crate::kernel::Tiny;
+use crate::{Case, Entry, Task, Workload, checksum, entry, leak, tally, value_of};
 
 const TRICKLE_PERIOD: Duration = Duration::from_millis(1);
 

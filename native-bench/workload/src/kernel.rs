@@ -98,7 +98,7 @@ struct Effort(AtomicU32);
 /// A static rather than a capture, so that a closure can be empty.
 static TINY_EFFORT: Effort = Effort(AtomicU32::new(0));
 
-/// Sets how long every [`Tiny`] task of this process spins.
+/// Sets how long every tiny task of this process spins.
 pub fn set_tiny_effort(effort: u32) {
     TINY_EFFORT.0.store(effort, Relaxed);
 }
@@ -111,7 +111,7 @@ pub fn value_of(index: usize) -> u64 {
 
 /// What a tiny task captures: its index, in each of `WORDS` words.
 #[derive(Clone, Copy)]
-pub struct Tiny<const WORDS: usize>([u64; WORDS]);
+pub(crate) struct Tiny<const WORDS: usize>([u64; WORDS]);
 
 impl<const WORDS: usize> Tiny<WORDS> {
     #[inline]

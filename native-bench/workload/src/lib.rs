@@ -11,7 +11,7 @@ pub mod tally;
 pub mod timing;
 
 pub use case::{CLOSURE_SIZES, Case, QUEUE_CAPACITY, Workload};
-pub use kernel::{Kernel, Tiny, set_tiny_effort, value_of};
+pub use kernel::{Kernel, set_tiny_effort, value_of};
 
 /// What a pool is given to run. `Copy` lets a peer retry a refused task, or take it as `FnMut`, at no cost.
 pub trait Task<T>: Fn() -> T + Copy + Send + Sync + 'static {}

@@ -40,8 +40,8 @@ fn register() -> &'static Line {
     line
 }
 
-/// Once `tasks` tasks have been recorded, returns the sum of their values and starts afresh. Never blocks.
-pub fn try_collect(tasks: usize) -> Option<u64> {
+/// Once `tasks` tasks have been recorded, returns the sum of their values and starts afresh.
+fn try_collect(tasks: usize) -> Option<u64> {
     let lines = LINES.try_lock().ok()?;
     let finished: u64 = lines.iter().map(|line| line.count.load(Acquire)).sum();
     (finished >= tasks as u64).then(|| {
@@ -52,7 +52,7 @@ pub fn try_collect(tasks: usize) -> Option<u64> {
     })
 }
 
-/// Waits for [`try_collect`] to succeed.
+/// Waits until `tasks` tasks have been recorded, and returns the sum of their values.
 pub fn collect(tasks: usize) -> u64 {
     loop {
         match try_collect(tasks) {
