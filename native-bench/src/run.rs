@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<()> {
     if setup.scenario.is_some() || setup.actions.iter().any(|&action| action != Action::Sizing) {
         play(&setup, args, out)?;
     }
-    if setup.scenario.is_none() && setup.actions.contains(&Action::Sizing) {
+    if setup.sweeps() {
         sweep(&setup.sizing, out)?;
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use workcrew::TaskError;
 
-use crate::setup::text::shorten;
+use crate::error::shorten;
 use crate::{TaskState, Tile, limits};
 
 /// Microseconds, counted from the start of the session where it is a point in time.
@@ -46,7 +46,7 @@ pub(crate) enum Event {
         result: String,
         rest: Outcome,
     },
-    Drew(TaskId, #[serde(with = "crate::model::picture")] Arc<Tile>),
+    Drew(TaskId, #[serde(with = "crate::model::stored_tile")] Arc<Tile>),
     Printed(TaskId, String),
     Note(String),
     Checked {
@@ -75,6 +75,8 @@ pub(crate) struct Offer {
 pub(crate) enum Shape {
     #[default]
     Single,
+    /// Singly, and without a handle.
+    Executed,
     All,
     Any,
     Delayed(Micros),

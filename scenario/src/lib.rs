@@ -19,12 +19,14 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod as_rust;
+mod bench;
+mod error;
 mod event;
 pub mod limits;
 mod log;
 mod model;
 mod parallel;
-mod rust;
 mod scenarios;
 mod session;
 mod setup;
@@ -32,11 +34,15 @@ mod sizing;
 mod study;
 mod tasks;
 
+pub use error::SetupError;
 pub use event::{Micros, TaskId};
-pub use model::*;
+pub use model::{
+    Bar, Batch, BatchKind, Check, Histogram, Lane, Line, Model, Note, PlacedTile, PoolTrack, Span, SpanKind,
+    TaskRow, TaskState, format_micros,
+};
 pub use parallel::{ParallelCheck, ParallelReport, SpeedUp, Throughput};
 pub use scenarios::Scenario;
 pub use session::{PoolStatus, Session};
-pub use setup::*;
+pub use setup::{Action, FIELDS, Field, Input, PoolSetup, Preset, QueueKind, Setup, Timing};
 pub use sizing::{SizingClock, SizingPoint, SizingSetup, Sweep};
 pub use tasks::{PICTURE_HEIGHT, PICTURE_WIDTH, TaskKind, TaskSetup, Tile, expected_value};

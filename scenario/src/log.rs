@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use workcrew::prelude::*;
 
+use crate::error::shorten;
 use crate::event::{Event, Micros, Offer};
-use crate::setup::text::shorten;
 use crate::{TaskId, limits};
 
 /// A lock that the browser's main thread may take: it spins, and never waits on an atomic.
@@ -98,10 +98,13 @@ impl Log {
         keep
     }
 
-    /// Takes every unread event, and says how many have been dropped so far.
-    pub fn take(&self) -> (VecDeque<(Micros, Event)>, u64) {
-        let mut state = self.state.lock();
-        (std::mem::take(&mut state.unread), state.dropped)
+    /// Trades an empty buffer for the unread events, and says how many have been dropped so far.
+    ///
+    /// It gives up if a writer has the lock: one that has lost its core would keep the page spinning for a time slice.
+    pub fn try_take(&self, empty: &mut VecDeque<(Micros, Event)>) -> Option<u64> {
+        let mut state = self.state.try_lock()?;
+        std::mem::swap(&mut state.unread, empty);
+        Some(state.dropped)
     }
 
     /// How many tasks have been offered.
@@ -115,7 +118,7 @@ impl Log {
 
     /// Keeps nothing from now on. A task that aborts never lets go of the log, so it must not stay large.
     pub fn close(&self) {
-        self.state.lock().closed = true;
-        self.take();
+        let mut state = self.state.lock();
+        (state.closed, state.unread) = (true, VecDeque::new());
     }
 }

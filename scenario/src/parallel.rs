@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use workcrew::prelude::*;
 
+use crate::bench::{Bench, churn};
 use crate::log::{clock, micros};
-use crate::study::{Bench, Publisher, Study, churn};
+use crate::study::{Publisher, Study};
 use crate::tasks::script;
 use crate::{Micros, SetupError, limits};
 

@@ -53,6 +53,29 @@ test("a wrong field says what is allowed, and nothing runs until it is mended", 
   assert.equal((await playground.run("submit")).length, 2);
 });
 
+test("a link's set-up does not play over a wrong entry", async (playground) => {
+  await playground.open({ "tasks.count": 2 });
+  await playground.set("tasks.count", "lots");
+  await playground.press("Play it");
+  await playground.read(".notice.error", /tasks\.count/);
+  assert.equal(await playground.page.$('[data-testid="run"]'), null);
+});
+
+test("a fault on one page blocks nothing on another", async (playground) => {
+  await playground.open({ "tasks.count": 2, "sizing.arrivals": 100_000 });
+  assert.equal((await playground.run("submit")).length, 2);
+  await playground.set("tasks.kind", "script");
+  await playground.set("tasks.script", "let unfinished =");
+  await playground.playScenario(2);
+  await playground.press("Sizing");
+  await playground.press("Run the sweep");
+  await playground.read(".notice.error", /sizing\.arrivals/);
+  await playground.press("Pools to try");
+  await playground.set("sizing.arrivals", 10);
+  await playground.press("Run the sweep");
+  await playground.see('[data-testid="sizing"]');
+});
+
 test("a wrong link or file names its fault and leaves the set-up alone", async (playground) => {
   await playground.open({ "tasks.count": 7 });
   await playground.page.evaluate(

@@ -7,6 +7,7 @@
 mod app;
 mod browser;
 mod canvas;
+mod notation;
 mod state;
 mod store;
 mod views;

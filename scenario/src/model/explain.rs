@@ -99,6 +99,9 @@ impl Model {
                 "It is cancelled, but holds its thread until its body returns.".into()
             }
             (Some(winner), TaskState::Cancelled) => format!("It was cancelled because t{winner} won."),
+            _ if !row.state.is_final() && !self.can_cancel(row) => {
+                "It went to execute, so it has no handle to cancel; shutdown_now stops it.".into()
+            }
             _ => return None,
         })
     }

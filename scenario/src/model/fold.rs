@@ -3,7 +3,7 @@
 //! Events also come from trace files, so nothing here trusts an index or an order.
 
 use super::*;
-use crate::event::{CALLER, Offer, Outcome, Shape};
+use crate::event::{Offer, Outcome};
 use crate::limits;
 
 impl Model {
@@ -58,6 +58,9 @@ impl Model {
                 self.unblock(at);
                 self.unfinished = self.unfinished.checked_sub(1)?;
             }
+        }
+        while self.tasks.get(self.begun_by.len()).is_some_and(|row| row.started.or(row.ended).is_some()) {
+            self.begun_by.push(at);
         }
         self.events.push((at, event));
         Some(())
@@ -134,7 +137,8 @@ impl Model {
         let row = self.tasks.get(first as usize).filter(|row| !row.handed)?;
         let members = row.batch.map_or(first..first + 1, |batch| self.batches[batch].tasks.clone());
         for row in &mut self.tasks[members.start as usize..members.end as usize] {
-            let takes_a_place = matches!(row.shape, Shape::Single | Shape::All | Shape::Any);
+            let takes_a_place =
+                matches!(row.shape, Shape::Single | Shape::Executed | Shape::All | Shape::Any);
             if !std::mem::replace(&mut row.handed, true) && takes_a_place && row.state == TaskState::Queued {
                 row.enqueued = Some(at);
                 self.pools[row.pool].change_depth(at, 1);
@@ -217,7 +221,8 @@ impl Model {
         let batch = &mut self.batches[self.tasks.get(first as usize)?.batch?];
         (batch.result.is_none() && winner.is_none_or(|winner| batch.tasks.contains(&winner))).then_some(())?;
         (batch.winner, batch.result) = (winner, Some(result.into()));
-        for task in batch.tasks.clone() {
+        let is_cut_short = batch.finish_order.len() < batch.tasks.len();
+        for task in if is_cut_short { batch.tasks.clone() } else { 0..0 } {
             let row = &self.tasks[task as usize];
             if !row.settled && !matches!(row.state, TaskState::Done | TaskState::Failed) {
                 self.settle(at, task, rest)?;

@@ -3,8 +3,8 @@
 mod explain;
 mod fold;
 mod histogram;
-pub(crate) mod picture;
 mod rows;
+pub(crate) mod stored_tile;
 mod trace;
 
 use std::collections::BTreeMap;
@@ -13,8 +13,13 @@ pub use explain::format_micros;
 pub use histogram::{Bar, Histogram};
 pub use rows::*;
 
-use crate::event::Event;
+use crate::event::{CALLER, Event, Shape};
 use crate::{Micros, TaskId};
+
+/// A task that is handed over alone logs four events, and a member of a batch three.
+const EVENTS_A_TASK: usize = 4;
+/// Room for the events that belong to no task, such as a thread's start.
+const SPARE_EVENTS: usize = 1000;
 
 /// Everything that has happened in a session. Folding an event costs the same however many came before.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -23,6 +28,8 @@ pub struct Model {
     events: Vec<(Micros, Event)>,
     pub(crate) dropped_events: u64,
     tasks: Vec<TaskRow>,
+    /// For each leading task: the time by which it and all before it had started or ended.
+    begun_by: Vec<Micros>,
     counts: [usize; TaskState::ALL.len()],
     lanes: Vec<Lane>,
     lane_numbers: BTreeMap<String, usize>,
@@ -82,7 +89,8 @@ impl Model {
     pub fn queued_at(&self, pool: usize, at: Micros, most: usize) -> Vec<TaskId> {
         let depth = self.pools.get(pool).map_or(0, |pool| pool.depth_at(at)) as usize;
         let submitted = &self.tasks[..self.tasks.partition_point(|row| row.submitted <= at)];
-        let waiting = submitted.iter().filter(|row| {
+        let begun = self.begun_by.partition_point(|&time| time <= at);
+        let waiting = submitted.iter().skip(begun).filter(|row| {
             row.pool == pool
                 && row.enqueued.is_some_and(|enqueued| enqueued <= at)
                 && row.state_at(at) == Some(TaskState::Queued)
@@ -128,6 +136,18 @@ impl Model {
     /// From submission to a value or an error.
     pub fn latencies(&self) -> &Histogram {
         &self.latencies
+    }
+
+    /// Whether `cancel` would reach the task: one given to `execute` has no handle, unless the caller runs it.
+    pub fn can_cancel(&self, row: &TaskRow) -> bool {
+        let is_on_caller = row.lane.is_some_and(|lane| self.lanes[lane].name == CALLER);
+        !row.state.is_final() && (row.shape != Shape::Executed || is_on_caller)
+    }
+
+    /// Grows for this many tasks in all, now, while there is little to copy. In mid-run that costs the page a frame.
+    pub(crate) fn make_room(&mut self, tasks: usize) {
+        self.tasks.reserve(tasks.saturating_sub(self.tasks.len()));
+        self.events.reserve((tasks * EVENTS_A_TASK + SPARE_EVENTS).saturating_sub(self.events.len()));
     }
 
     pub(crate) fn is_at_rest(&self) -> bool {

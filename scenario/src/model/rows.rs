@@ -35,7 +35,8 @@ impl TaskState {
         ["queued", "running", "done", "failed", "cancelled", "rejected"][self as usize]
     }
 
-    pub(crate) fn is_final(self) -> bool {
+    /// Whether the task will stay in this state.
+    pub fn is_final(self) -> bool {
         !matches!(self, Self::Queued | Self::Running)
     }
 }

@@ -8,7 +8,8 @@ use serde_json::json;
 
 use super::{Model, SpanKind};
 use crate::event::Event;
-use crate::{FORMAT, Micros, SetupError, limits};
+use crate::setup::FORMAT;
+use crate::{Micros, SetupError, limits};
 
 /// The viewer's process for the caller. Each pool is a process after it.
 const CALLER_PROCESS: usize = 1;

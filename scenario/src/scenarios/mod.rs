@@ -1,7 +1,7 @@
 //! The built-in scenarios.
 //!
 //! Each file is a workcrew program that Copy as Rust quotes, less the few phrases that put it on the stage
-//! (see `rust.rs`). Sleeps only pace the picture: latches decide the order of everything that is checked.
+//! (see `as_rust/scenario.rs`). Sleeps only pace the picture: latches decide the order of everything that is checked.
 
 mod batches;
 mod fork_join;

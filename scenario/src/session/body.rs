@@ -6,9 +6,9 @@ use std::sync::{Arc, Once};
 
 use workcrew::prelude::*;
 
+use crate::error::shorten;
 use crate::event::{CALLER, Event, Outcome};
 use crate::log::Log;
-use crate::setup::text::shorten;
 use crate::{TaskId, TaskState, Tile, limits};
 
 /// The name of the caller's pool. The brackets keep it apart from any name that a user may choose.

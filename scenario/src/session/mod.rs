@@ -3,6 +3,7 @@
 mod actions;
 mod batch;
 mod body;
+mod builder;
 mod cancel;
 mod stage;
 mod watched;
@@ -11,7 +12,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use stage::{Stage, Watch};
+pub(crate) use builder::Watch;
+pub(crate) use stage::Stage;
 use watched::Watched;
 use workcrew::prelude::*;
 
@@ -114,12 +116,14 @@ impl Session {
         })
     }
 
-    /// Folds up to `max_events` new events into the model, and returns how many there were.
+    /// Folds up to `max_events` new events into the model, and returns how many. It never waits for a writer.
     pub fn poll(&mut self, max_events: usize) -> usize {
         let mut folded = 0;
         while folded < max_events {
-            if self.unfolded.is_empty() {
-                (self.unfolded, self.model.dropped_events) = self.stage.log.take();
+            if self.unfolded.is_empty()
+                && let Some(dropped) = self.stage.log.try_take(&mut self.unfolded)
+            {
+                self.model.dropped_events = dropped;
             }
             let Some((at, event)) = self.unfolded.pop_front() else { break };
             let fits = self.model.apply(at, event);
@@ -168,11 +172,8 @@ impl Session {
             return Ok(pool.clone());
         }
         let builder = setup.builder().watched(&self.stage).name(&setup.name);
-        let pool = builder
-            .queue(setup.library_queue())
-            .when_full(setup.library_policy())
-            .build()
-            .map_err(pool_error)?;
+        let pool =
+            builder.queue(setup.library_queue()).when_full(setup.when_full).build().map_err(pool_error)?;
         if setup.prestart {
             pool.prestart_all();
         }
@@ -189,6 +190,7 @@ impl Session {
             ));
         }
         self.tasks_ordered += tasks;
+        self.model.make_room(self.tasks_ordered as usize);
         Ok(())
     }
 

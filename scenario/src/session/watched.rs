@@ -97,7 +97,7 @@ impl<E: Scheduler + 'static> Watched<E> {
                 track.stage.log.push(Event::Exited(self.1, Outcome::of_error(&error)));
             }
         }
-        let (id, log) = self.offer(1, Shape::Single);
+        let (id, log) = self.offer(1, Shape::Executed);
         let mut unrun = Unrun(Some(self.track.clone()), id);
         let executed = self.executor.execute(move || {
             unrun.0.take();

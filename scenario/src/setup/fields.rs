@@ -1,9 +1,11 @@
 //! The table of fields. Forms, files, links and validation all go through it.
 
-use super::text::{NAME_CHARS, Setting, same_name};
-use super::{Action, FailureRule, FullPolicy, GrowthRule, MissedRule, QueueKind, Setup, SetupError};
+use workcrew::{Growth, MissedRuns, OnFailure, WhenFull};
+
+use super::text::{Choice, NAME_CHARS, Setting, same_name};
+use super::{Action, QueueKind, Setup};
 use crate::limits::{self, MILLIS, TASKS, THREADS};
-use crate::{Scenario, SizingClock, TaskKind};
+use crate::{Scenario, SetupError, SizingClock, TaskKind};
 
 /// What a field accepts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,7 +120,7 @@ impl Field {
     }
 
     /// What the field accepts, in words.
-    pub fn allowed(&self, setup: &Setup) -> String {
+    fn allowed(&self, setup: &Setup) -> String {
         match (self.input, self.entry_in(setup)) {
             (Input::List, Input::Number { min, max, .. }) => {
                 format!("1 to {} whole numbers from {min} to {max}", limits::SWEEP_STEPS)
@@ -176,8 +178,8 @@ pub static FIELDS: &[Field] = fields! {
     pool.core_timeout: Input::Flag, "Core threads time out", "Lets idle core threads leave too.";
     pool.queue: Input::Choice(QueueKind::NAMES), "Queue", "Where tasks wait for a thread.";
     pool.queue_capacity: number(1, TASKS), "Queue capacity", "How many tasks a bounded queue holds.";
-    pool.growth: Input::Choice(GrowthRule::NAMES), "Growth", "When threads beyond the core start.";
-    pool.when_full: Input::Choice(FullPolicy::NAMES), "When full", "What a full pool does with one more task.";
+    pool.growth: Input::Choice(Growth::NAMES), "Growth", "When threads beyond the core start.";
+    pool.when_full: Input::Choice(WhenFull::NAMES), "When full", "What a full pool does with one more task.";
     pool.stack_kib: optional(256, 8192), "Stack (KiB)", "Each thread's stack, if not the platform's default.";
     pool.prestart: Input::Flag, "Prestart", "Starts the core threads before the first task.";
     pool.run_delayed_after_shutdown: Input::Flag, "Delayed tasks outlive shutdown",
@@ -198,8 +200,8 @@ pub static FIELDS: &[Field] = fields! {
     timing.delay_ms: number(0, MILLIS), "Delay (ms)", "The time before a scheduled task or a first run.";
     timing.period_ms: number(1, MILLIS), "Period (ms)", "The period of a fixed rate, or the rest of a fixed delay.";
     timing.runs: number(1, TASKS), "Runs", "A series is cancelled after this many runs.";
-    timing.missed_runs: Input::Choice(MissedRule::NAMES), "Missed runs", "What a late fixed-rate series does.";
-    timing.on_failure: Input::Choice(FailureRule::NAMES), "After a failed run", "Whether a series goes on.";
+    timing.missed_runs: Input::Choice(MissedRuns::NAMES), "Missed runs", "What a late fixed-rate series does.";
+    timing.on_failure: Input::Choice(OnFailure::NAMES), "After a failed run", "Whether a series goes on.";
 
     sizing.arrivals_per_second: number(1, 100_000), "Arrivals a second", "The mean rate at which tasks arrive.";
     sizing.burst: number(1, 1000), "Burst", "The mean number of tasks that arrive together.";

@@ -5,12 +5,13 @@ use std::fmt::Write;
 use toml::{Table, Value};
 
 use super::fields::split;
-use super::text::{QUOTED_CHARS, same_name, shorten};
-use super::{FIELDS, Field, Input, Setup, SetupError};
-use crate::limits;
+use super::text::same_name;
+use super::{FIELDS, Field, Input, Setup};
+use crate::error::{QUOTED_CHARS, shorten};
+use crate::{SetupError, limits};
 
 /// The version of the file, link and trace formats. The fields' defaults are part of it.
-pub const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 
 /// Fields whose default depends on another field, so that a link must spell them out.
 const DEPENDENT: [&str; 3] = ["pool.core_threads", "pool.max_threads", "tasks.size"];

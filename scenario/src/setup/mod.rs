@@ -5,19 +5,19 @@ mod fields;
 mod file;
 mod pool;
 pub(crate) mod text;
+mod timing;
 
 use std::time::Duration;
 
 pub use action::Action;
 pub use fields::{FIELDS, Field, Input};
-pub use file::FORMAT;
-pub use pool::{FullPolicy, GrowthRule, PoolSetup, Preset, QueueKind};
-pub use text::SetupError;
-use text::named;
-use workcrew::prelude::*;
+pub(crate) use file::FORMAT;
+pub use pool::{PoolSetup, Preset, QueueKind};
+pub use timing::Timing;
+use workcrew::BuildError;
 
 use crate::tasks::script;
-use crate::{Scenario, SizingSetup, TaskKind, TaskSetup, limits};
+use crate::{Scenario, SetupError, SizingSetup, TaskKind, TaskSetup, limits};
 
 /// What a scenario file or a share link holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,12 +68,19 @@ impl Setup {
         Ok(())
     }
 
+    /// Whether playing it calls for a [`Sweep`](crate::Sweep).
+    pub fn sweeps(&self) -> bool {
+        self.scenario.is_none() && self.actions.contains(&Action::Sizing)
+    }
+
     /// Checks every field, that the fields agree, and the script's syntax. Runs nothing.
     pub fn validate(&self) -> Result<(), SetupError> {
         self.check_fields("")?;
         // The library has the last word on a pool, and starts no thread until the first task.
         self.pool.builder().build().map_err(pool_error)?;
-        self.sizing.check_length()?;
+        if self.sweeps() {
+            self.sizing.check_length()?;
+        }
 
         let total: u32 = self.actions.iter().map(|action| action.task_count(self.tasks.count)).sum();
         if total > limits::SESSION_TASKS {
@@ -110,67 +117,4 @@ pub(crate) fn pool_error(error: BuildError) -> SetupError {
 
 pub(crate) fn millis(ms: u32) -> Duration {
     Duration::from_millis(ms.into())
-}
-
-named! {
-    /// What a fixed-rate series does about runs that it missed.
-    MissedRule {
-        /// One late run, then back on the grid.
-        Skip = "skip",
-        /// Every missed run, back to back.
-        Replay = "replay",
-        /// One late run, from which a new grid starts.
-        Delay = "delay",
-    }
-}
-
-named! {
-    /// What a series does after a failed run.
-    FailureRule {
-        /// It ends.
-        Stop = "stop",
-        /// It goes on.
-        Continue = "continue",
-    }
-}
-
-/// The `timing.*` fields. [`FIELDS`] describes each.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub struct Timing {
-    pub limit_ms: Option<u32>,
-    pub delay_ms: u32,
-    pub period_ms: u32,
-    pub runs: u32,
-    pub missed_runs: MissedRule,
-    pub on_failure: FailureRule,
-}
-
-impl Default for Timing {
-    fn default() -> Self {
-        Self {
-            limit_ms: None,
-            delay_ms: 500,
-            period_ms: 250,
-            runs: 10,
-            missed_runs: MissedRule::Skip,
-            on_failure: FailureRule::Stop,
-        }
-    }
-}
-
-impl Timing {
-    pub(crate) fn periodic(&self, action: Action) -> Periodic {
-        let kind = if action == Action::FixedRate { Periodic::fixed_rate } else { Periodic::fixed_delay };
-        kind(millis(self.delay_ms), millis(self.period_ms))
-            .missed_runs(match self.missed_runs {
-                MissedRule::Skip => MissedRuns::Skip,
-                MissedRule::Replay => MissedRuns::Replay,
-                MissedRule::Delay => MissedRuns::Delay,
-            })
-            .on_failure(match self.on_failure {
-                FailureRule::Stop => OnFailure::Stop,
-                FailureRule::Continue => OnFailure::Continue,
-            })
-    }
 }

@@ -3,7 +3,7 @@
 use workcrew::prelude::*;
 
 use super::millis;
-use super::text::named;
+use super::text::{choice, named};
 use crate::limits;
 
 named! {
@@ -18,31 +18,14 @@ named! {
     }
 }
 
-named! {
-    /// When a pool starts threads beyond its core.
-    GrowthRule {
-        /// Once the queue is full, as in Java.
-        WhenQueueFull = "when_queue_full",
-        /// Before any task has to wait.
-        BeforeQueueing = "before_queueing",
-    }
-}
-
-named! {
-    /// What a full pool does with one more task.
-    FullPolicy {
-        /// Refuses it.
-        Abort = "abort",
-        /// Runs it on the submitting thread.
-        CallerRuns = "caller_runs",
-        /// Drops it.
-        Discard = "discard",
-        /// Drops the oldest waiting task instead.
-        DiscardOldest = "discard_oldest",
-        /// Makes the submitter wait for room.
-        Block = "block",
-    }
-}
+choice!(Growth { WhenQueueFull = "when_queue_full", BeforeQueueing = "before_queueing" });
+choice!(WhenFull {
+    Abort = "abort",
+    CallerRuns = "caller_runs",
+    Discard = "discard",
+    DiscardOldest = "discard_oldest",
+    Block = "block",
+});
 
 named! {
     /// A starting point for a pool's settings.
@@ -66,14 +49,14 @@ impl Preset {
         ["Fixed", "Cached", "Single", "Parallel", "Bounded elastic"][self as usize]
     }
 
-    /// The settings, held within [`limits::THREADS`].
+    /// The settings, held within the limit on threads.
     pub fn pool(self) -> PoolSetup {
         let processors = workcrew::platform::parallelism().min(limits::THREADS as usize) as u32;
         let fixed = |threads| PoolSetup { core_threads: threads, max_threads: threads, ..Default::default() };
         let elastic = |max: u32| PoolSetup {
             core_threads: 0,
             max_threads: max.min(limits::THREADS),
-            growth: GrowthRule::BeforeQueueing,
+            growth: Growth::BeforeQueueing,
             ..Default::default()
         };
         match self {
@@ -101,8 +84,8 @@ pub struct PoolSetup {
     pub core_timeout: bool,
     pub queue: QueueKind,
     pub queue_capacity: u32,
-    pub growth: GrowthRule,
-    pub when_full: FullPolicy,
+    pub growth: Growth,
+    pub when_full: WhenFull,
     pub stack_kib: Option<u32>,
     pub prestart: bool,
     pub run_delayed_after_shutdown: bool,
@@ -119,8 +102,8 @@ impl Default for PoolSetup {
             core_timeout: false,
             queue: QueueKind::Unbounded,
             queue_capacity: 8,
-            growth: GrowthRule::WhenQueueFull,
-            when_full: FullPolicy::Abort,
+            growth: Growth::WhenQueueFull,
+            when_full: WhenFull::Abort,
             stack_kib: None,
             prestart: false,
             run_delayed_after_shutdown: true,
@@ -138,23 +121,6 @@ impl PoolSetup {
         }
     }
 
-    pub(crate) fn library_growth(&self) -> Growth {
-        match self.growth {
-            GrowthRule::WhenQueueFull => Growth::WhenQueueFull,
-            GrowthRule::BeforeQueueing => Growth::BeforeQueueing,
-        }
-    }
-
-    pub(crate) fn library_policy(&self) -> WhenFull {
-        match self.when_full {
-            FullPolicy::Abort => WhenFull::Abort,
-            FullPolicy::CallerRuns => WhenFull::CallerRuns,
-            FullPolicy::Discard => WhenFull::Discard,
-            FullPolicy::DiscardOldest => WhenFull::DiscardOldest,
-            FullPolicy::Block => WhenFull::Block,
-        }
-    }
-
     pub(crate) fn builder(&self) -> ThreadPoolBuilder {
         let builder = ThreadPool::builder()
             .name(self.name.as_str())
@@ -163,8 +129,8 @@ impl PoolSetup {
             .keep_alive(millis(self.keep_alive_ms))
             .core_timeout(self.core_timeout)
             .queue(self.library_queue())
-            .growth(self.library_growth())
-            .when_full(self.library_policy())
+            .growth(self.growth)
+            .when_full(self.when_full)
             .run_delayed_after_shutdown(self.run_delayed_after_shutdown)
             .run_periodic_after_shutdown(self.run_periodic_after_shutdown);
         match self.stack_kib {

@@ -1,56 +1,7 @@
 //! Settings as text: the one spelling that forms, files and links share.
 
-use std::fmt;
-
 use super::Input;
 use crate::limits;
-
-/// Why a set-up, file, link or trace was refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SetupError {
-    /// The field at fault, such as `pool.core_threads`; or `file`, `link`, `trace` or `session`.
-    pub field: String,
-    /// What is wrong and what is allowed.
-    pub message: String,
-}
-
-impl SetupError {
-    pub(crate) fn new(field: &str, message: impl fmt::Display) -> Self {
-        Self { field: shorten(field.to_owned(), QUOTED_CHARS), message: message.to_string() }
-    }
-
-    pub(crate) fn not_allowed(field: &str, given: &str, allowed: impl fmt::Display) -> Self {
-        let given = shorten(given.to_owned(), QUOTED_CHARS);
-        Self::new(field, format!("{given:?} is not allowed; use {allowed}"))
-    }
-
-    /// Refuses input of more than `most` bytes.
-    pub(crate) fn check_size(field: &str, bytes: usize, most: usize) -> Result<(), Self> {
-        if bytes > most {
-            return Err(Self::new(field, format!("too large; the limit is {most} bytes")));
-        }
-        Ok(())
-    }
-}
-
-impl fmt::Display for SetupError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.field, self.message)
-    }
-}
-
-impl std::error::Error for SetupError {}
-
-/// How much of the user's text a message repeats.
-pub(super) const QUOTED_CHARS: usize = 40;
-
-/// Cuts `text` to `most` characters and marks the cut.
-pub(crate) fn shorten(text: String, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((cut, _)) => format!("{}…", &text[..cut]),
-        None => text,
-    }
-}
 
 /// Whether two names differ at most in letter case and word separators, as `CallerRuns` and `caller_runs` do.
 pub(crate) fn same_name(one: &str, other: &str) -> bool {
@@ -122,33 +73,50 @@ impl Setting for String {
     }
 }
 
-/// Declares an enum whose variants have names in files and links.
+/// An enum whose variants have names in files and links.
+pub(crate) trait Choice: Copy + PartialEq + 'static {
+    const VARIANTS: &[Self];
+    /// In the same order.
+    const NAMES: &[&str];
+}
+
+impl<T: Choice> Setting for T {
+    fn show(&self) -> String {
+        T::VARIANTS.iter().zip(T::NAMES).filter(|(one, _)| *one == self).map(|(_, name)| *name).collect()
+    }
+    fn read(text: &str, _: Input) -> Option<Self> {
+        T::NAMES.iter().position(|name| same_name(name, text)).map(|index| T::VARIANTS[index])
+    }
+}
+
+/// Makes a [`Choice`] of an enum that exists.
+macro_rules! choice {
+    ($name:ident { $($variant:ident = $text:literal),+ $(,)? }) => {
+        impl $crate::setup::text::Choice for $name {
+            const VARIANTS: &[Self] = &[$(Self::$variant),+];
+            const NAMES: &[&str] = &[$($text),+];
+        }
+    };
+}
+
+/// Declares an enum and makes a [`Choice`] of it.
 macro_rules! named {
     ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $text:literal,)+ }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum $name { $($(#[$about])* $variant,)+ }
+
+        $crate::setup::text::choice!($name { $($variant = $text),+ });
 
         impl $name {
             /// Every variant.
-            pub const ALL: [Self; Self::NAMES.len()] = [$(Self::$variant),+];
-            /// The name of every variant.
-            pub const NAMES: &[&str] = &[$($text),+];
+            pub const ALL: [Self; [$($text),+].len()] = [$(Self::$variant),+];
 
             /// The name in files and links.
             pub fn name(self) -> &'static str {
-                Self::NAMES[self as usize]
-            }
-        }
-
-        impl $crate::setup::text::Setting for $name {
-            fn show(&self) -> String {
-                self.name().to_owned()
-            }
-            fn read(text: &str, _: $crate::Input) -> Option<Self> {
-                Self::ALL.into_iter().find(|one| $crate::setup::text::same_name(one.name(), text))
+                <Self as $crate::setup::text::Choice>::NAMES[self as usize]
             }
         }
     };
 }
-pub(crate) use named;
+pub(crate) use {choice, named};

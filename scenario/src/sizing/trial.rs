@@ -6,8 +6,8 @@ use std::time::Duration;
 use workcrew::prelude::*;
 
 use super::load::Arrival;
+use crate::bench::{Bench, churn};
 use crate::log::clock;
-use crate::study::{Bench, churn};
 
 /// A task that the pool accepted. Times count from the start of the trial.
 pub(super) struct Served {

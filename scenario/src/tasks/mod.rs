@@ -66,12 +66,12 @@ impl TaskKind {
     }
 
     /// A size that takes long enough to watch.
-    pub fn default_size(self) -> u32 {
+    pub(crate) fn default_size(self) -> u32 {
         self.facts().2
     }
 
     /// The largest size allowed.
-    pub fn max_size(self) -> u32 {
+    pub(crate) fn max_size(self) -> u32 {
         self.facts().3
     }
 

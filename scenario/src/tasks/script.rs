@@ -7,13 +7,13 @@ use rhai::{AST, Dynamic, Engine, EvalAltResult, Scope};
 use workcrew::{TaskError, current};
 
 /// How deep a script's functions may call each other.
-pub const SCRIPT_CALL_DEPTH: usize = 32;
+const CALL_DEPTH: usize = 32;
 /// How deep a script's expressions and blocks may nest.
-pub const SCRIPT_NESTING: usize = 32;
+const NESTING: usize = 32;
 /// Items in one array or map, nested ones included. Copying a value recurses, so this bounds the stack too.
-pub const SCRIPT_ITEMS: usize = 1000;
+const ITEMS: usize = 1000;
 /// Bytes of text in one value.
-pub const SCRIPT_TEXT_BYTES: usize = 16 * 1024;
+const TEXT_BYTES: usize = 16 * 1024;
 /// Variables in scope at once, which with the two limits above bounds a script's memory.
 const VARIABLES: usize = 256;
 /// A Web Worker's stack has no guard page, so a script's use of it is measured. Debug frames are far larger.
@@ -35,11 +35,11 @@ thread_local! {
 
 fn limited(mut engine: Engine) -> Engine {
     engine
-        .set_max_call_levels(SCRIPT_CALL_DEPTH)
-        .set_max_expr_depths(SCRIPT_NESTING, SCRIPT_NESTING)
-        .set_max_array_size(SCRIPT_ITEMS)
-        .set_max_map_size(SCRIPT_ITEMS)
-        .set_max_string_size(SCRIPT_TEXT_BYTES)
+        .set_max_call_levels(CALL_DEPTH)
+        .set_max_expr_depths(NESTING, NESTING)
+        .set_max_array_size(ITEMS)
+        .set_max_map_size(ITEMS)
+        .set_max_string_size(TEXT_BYTES)
         .set_max_variables(VARIABLES)
         // Either could nest code or data past the limits above.
         .disable_symbol("eval")
@@ -77,12 +77,14 @@ pub fn run(source: &str, index: u32, size: u32, print: fn(&str)) -> Result<Strin
         let value = engine.eval_ast_with_scope::<Dynamic>(&mut scope, compiled);
         value.map(|value| value.to_string()).map_err(|error| match error.unwrap_inner() {
             _ if current::is_cancelled() => TaskError::Cancelled,
-            EvalAltResult::ErrorTerminated(..) | EvalAltResult::ErrorStackOverflow(_) => TaskError::failed(format!(
-                "the script went too deep; the limit is {SCRIPT_CALL_DEPTH} calls, or {} KiB of stack",
-                STACK_BYTES / 1024
-            )),
+            EvalAltResult::ErrorTerminated(..) | EvalAltResult::ErrorStackOverflow(_) => {
+                TaskError::failed(format!(
+                    "the script went too deep; the limit is {CALL_DEPTH} calls, or {} KiB of stack",
+                    STACK_BYTES / 1024
+                ))
+            }
             EvalAltResult::ErrorDataTooLarge(what, at) => TaskError::failed(format!(
-                "{what} too large ({at}); the limit is {SCRIPT_ITEMS} items and {SCRIPT_TEXT_BYTES} bytes of text"
+                "{what} too large ({at}); the limit is {ITEMS} items and {TEXT_BYTES} bytes of text"
             )),
             _ => TaskError::failed(error.to_string()),
         })

@@ -91,14 +91,15 @@ fn a_blocked_caller_shows_on_its_lane_and_the_page_can_still_act() {
     until(&mut session, |session| {
         session.pools()[0].stats.blocked_submitters == 1 && states(session.model()) == "rqqq"
     });
-    let model = session.model();
-    assert_eq!(model.queued_at(0, model.end(), 10), [1, 2]);
+    let (model, while_blocked) = (session.model(), session.model().end());
+    assert_eq!(model.queued_at(0, while_blocked, 10), [1, 2]);
     assert!(
         model.explain(2).contains("every thread was busy (1), with 1 task ahead"),
         "{}",
         model.explain(2)
     );
 
+    until(&mut session, |session| session.now() > while_blocked);
     session.act(&quick(3), Action::Cancel(0))?;
     let model = session.wait();
     assert_eq!(states(model), "cddd");
@@ -108,6 +109,7 @@ fn a_blocked_caller_shows_on_its_lane_and_the_page_can_still_act() {
         [(3, SpanKind::Blocked)]
     );
     assert!(model.explain(3).contains("waited for room"));
+    assert_eq!(model.queued_at(0, while_blocked, 10), [1, 2]);
 }
 
 #[apply(contract)]
@@ -172,6 +174,16 @@ fn shutdown_now_cancels_tasks_that_have_no_handle_of_their_own() {
 }
 
 #[apply(contract)]
+fn only_a_task_with_a_handle_offers_to_be_cancelled() {
+    let (mut session, setup) = held("");
+    session.act(&setup, Action::Execute)?;
+    until_states(&mut session, "rq");
+    let model = session.model();
+    assert_eq!(model.tasks().iter().map(|row| model.can_cancel(row)).collect::<Vec<_>>(), [true, false]);
+    assert!(model.explain(1).contains("no handle to cancel"), "{}", model.explain(1));
+}
+
+#[apply(contract)]
 fn a_stubborn_task_keeps_its_thread_after_its_cancellation() {
     let setup = setup("tasks.kind=stubborn tasks.size=100 tasks.count=1 actions=submit");
     let mut session = started(&setup);
@@ -211,7 +223,7 @@ fn a_session_takes_its_limit_of_tasks_and_no_more() {
     let mut session = started(&setup);
     session.play(&setup)?;
     assert!(session.play(&quick(1)).unwrap_err().message.contains("reset"));
-    assert_eq!(session.poll(2), 2);
+    assert_eq!(std::iter::repeat_with(|| session.poll(2)).find(|&folded| folded >= 2), Some(2));
     let model = session.wait();
     assert_eq!((model.count(TaskState::Done), model.dropped_events()), (limits::SESSION_TASKS as usize, 0));
     assert_eq!(

@@ -51,7 +51,7 @@ fn the_longest_script_fits_a_link() {
 #[apply(contract)]
 fn a_file_reads_the_same_however_it_was_saved() {
     let clean = Setup::from_toml(BURST.as_bytes())?;
-    assert_eq!((clean.pool.when_full, clean.tasks.count), (FullPolicy::CallerRuns, 40));
+    assert_eq!((clean.pool.when_full, clean.tasks.count), (workcrew::WhenFull::CallerRuns, 40));
     for saved in [
         format!("\u{feff}{BURST}"),
         BURST.replace('\n', "\r\n"),
@@ -97,7 +97,7 @@ fn a_bad_file_is_refused_by_field_with_what_is_allowed() {
         (&many_actions, "actions", "1 to 100"),
         ("actions = ['submit', 'submit', 'submit']\ntasks.count = 100000", "actions", "limit is 200000"),
         ("sizing.threads = [1, 0]", "sizing.threads", "from 1 to 64"),
-        ("sizing = { arrivals = 100000, arrivals_per_second = 1 }", "sizing.arrivals", "limit is 600"),
+        ("actions = ['sizing']\nsizing.arrivals = 100000", "sizing.arrivals", "limit is 600"),
         ("scenario = 'none'", "scenario", "invoke-all"),
         ("\npool.name = worker", "file", "line 3"),
         ("pool.name =\u{a0}'x'", "file", r"=\u{a0}"),
@@ -131,7 +131,7 @@ fn a_refused_edit_changes_nothing_and_members_are_checked_too() {
 #[apply(contract)]
 fn the_manual_lists_every_field_and_scenario() {
     let manual = include_str!("../../../docs/scenarios.md");
-    for name in FIELDS.iter().map(|field| field.name).chain(Scenario::NAMES.iter().copied()) {
+    for name in FIELDS.iter().map(|field| field.name).chain(Scenario::ALL.map(Scenario::name)) {
         assert!(manual.contains(&format!("`{name}`")), "{name}");
     }
 }

@@ -19,7 +19,7 @@ fn tiles_make_the_same_picture_however_many_there_are() {
         let model = played(&setup(&format!("tasks.size=8 tasks.count={count}")));
         let mut pixels = vec![None; (PICTURE_WIDTH * PICTURE_HEIGHT) as usize];
         for PlacedTile { tile, .. } in model.tiles() {
-            assert_eq!(tile.rgba().len() as u32, 4 * tile.width * tile.height);
+            assert_eq!(tile.shades.len() as u32, tile.width * tile.height);
             for (n, &shade) in (0..).zip(&tile.shades) {
                 let pixel = (tile.y + n / tile.width) * PICTURE_WIDTH + tile.x + n % tile.width;
                 assert_eq!(pixels[pixel as usize].replace(shade), None, "tiles overlap");

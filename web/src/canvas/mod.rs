@@ -10,7 +10,6 @@ use workcrew_scenario::TaskState;
 use yew::NodeRef;
 
 pub use layout::Layout;
-pub use timeline::round_step;
 
 use crate::browser;
 use crate::state::State;

@@ -9,6 +9,9 @@ use crate::state::Run;
 const ROW_BYTES: usize = PICTURE_WIDTH as usize * 4;
 /// Scrubbing back through a long run repaints it from the start, spread over frames.
 const TILES_A_FRAME: usize = 10_000;
+const INSIDE: [u8; 4] = [8, 10, 24, 255];
+/// Colours at even steps from the points that escape at once to those at the set's edge.
+const RAMP: [[u32; 3]; 5] = [[12, 18, 56], [30, 84, 170], [110, 200, 230], [255, 240, 200], [250, 160, 40]];
 
 #[derive(Default)]
 pub struct Pixels {
@@ -53,11 +56,19 @@ impl Pixels {
     }
 
     fn place(&mut self, tile: &Tile) {
-        let width = tile.width as usize * 4;
-        for (row, pixels) in tile.rgba().chunks_exact(width.max(1)).enumerate() {
+        for (row, shades) in tile.shades.chunks_exact(tile.width.max(1) as usize).enumerate() {
             let start = (tile.y as usize + row) * ROW_BYTES + tile.x as usize * 4;
-            self.rgba[start..start + width].copy_from_slice(pixels);
+            for (pixel, &shade) in self.rgba[start..].as_chunks_mut().0.iter_mut().zip(shades) {
+                *pixel = colour(shade);
+            }
         }
         self.tiles += 1;
     }
+}
+
+fn colour(shade: u8) -> [u8; 4] {
+    let position = u32::from(shade) * (RAMP.len() as u32 - 1);
+    let (stop, part) = (position as usize / 256, position % 256);
+    let mix = |channel: usize| (RAMP[stop][channel] * (256 - part) + RAMP[stop + 1][channel] * part) / 256;
+    if shade == 0 { INSIDE } else { [mix(0) as u8, mix(1) as u8, mix(2) as u8, 255] }
 }

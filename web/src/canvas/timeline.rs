@@ -6,8 +6,8 @@ use workcrew_scenario::{Lane, Micros, Span, SpanKind, TaskState, format_micros};
 use super::Colours;
 use super::layout::{AXIS_HEIGHT, LETTER_WIDTH, Layout, QUEUE_HEIGHT};
 use crate::browser;
+use crate::notation::{glyph, grouped, round_step};
 use crate::state::Run;
-use crate::views::{glyph, grouped};
 
 /// The least room between the axis's ticks, and the least width of a bar with a name, a sign, a gap after it.
 const TICK_SPACING: f64 = 90.0;
@@ -49,12 +49,6 @@ pub fn paint(canvas: &HtmlCanvasElement, context: &CanvasRenderingContext2d, run
     brush.refusals();
     brush.selection();
     brush.playhead();
-}
-
-/// The first of 1, 2, 5, 10, 20… that is at least `least`.
-pub fn round_step(least: f64) -> f64 {
-    let decade = 10f64.powf(least.log10().floor());
-    [1.0, 2.0, 5.0].into_iter().map(|step| step * decade).find(|step| *step >= least).unwrap_or(10.0 * decade)
 }
 
 /// `partition_point` for a point near the start, which spares the cache a search through the whole run per pixel.

@@ -33,11 +33,14 @@ impl Form {
     }
 
     /// Fails while a field shows a mistake, so that nothing runs with a value other than the one on screen.
+    pub fn check_entries(&self) -> Result<(), SetupError> {
+        self.mistakes.first().map_or(Ok(()), |(_, mistake)| Err(mistake.error.clone()))
+    }
+
+    /// Also fails if the fields contradict each other.
     pub fn check(&self) -> Result<(), SetupError> {
-        match self.mistakes.first() {
-            Some((_, mistake)) => Err(mistake.error.clone()),
-            None => self.setup.validate(),
-        }
+        self.check_entries()?;
+        self.setup.validate()
     }
 
     pub fn edit(&mut self, field: &'static str, text: String) {

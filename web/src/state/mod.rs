@@ -116,14 +116,18 @@ impl State {
 
     /// Plays the set-up's own scenario or actions.
     pub fn play(&mut self) {
-        if self.form.setup.scenario.is_none() && self.form.setup.actions.contains(&Action::Sizing) {
+        if self.form.setup.sweeps() {
             return self.start_sweep();
         }
         self.page = Page::Playground;
         self.attempt(|state| {
-            state.form.setup.validate()?;
+            // A scenario hides the settings, so a fault in them must not stop it.
+            let setup = match state.form.setup.scenario {
+                None => state.form.check().map(|()| state.form.setup.clone())?,
+                scenario => Setup { scenario, ..Setup::default() },
+            };
             state.begin()?;
-            state.run.as_mut().map_or(Ok(()), |run| run.play(&state.form.setup))
+            state.run.as_mut().map_or(Ok(()), |run| run.play(&setup))
         });
     }
 
@@ -131,7 +135,7 @@ impl State {
         self.page = Page::Sizing;
         self.notice = None;
         self.attempt(|state| {
-            state.form.check()?;
+            state.form.check_entries()?;
             state.studies.start_sweep(&state.form.setup.sizing)
         });
     }
@@ -190,9 +194,8 @@ impl State {
     fn load(&mut self, source: &str, setup: Result<Setup, SetupError>) {
         match setup {
             Ok(setup) => {
-                let sizes = setup.scenario.is_none() && setup.actions.contains(&Action::Sizing);
-                self.page = if sizes { Page::Sizing } else { Page::Playground };
-                self.run = None;
+                self.page = if setup.sweeps() { Page::Sizing } else { Page::Playground };
+                (self.run, self.studies.sweep) = (None, None);
                 self.form = Form::of(setup);
                 self.notice =
                     Some(Notice::Loaded(format!("Loaded the set-up from {source}. Nothing has run yet.")));

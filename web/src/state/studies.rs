@@ -65,6 +65,6 @@ impl Studies {
 
 impl Check {
     pub fn is_running(&self) -> bool {
-        !self.study.is_done() && self.study.error().is_none()
+        !self.study.is_done()
     }
 }

@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-use crate::canvas::round_step;
+use crate::notation::round_step;
 
 const WIDTH: f64 = 320.0;
 const HEIGHT: f64 = 220.0;

@@ -1,9 +1,10 @@
 //! One control for any field of the set-up, chosen by the field's own description.
 
-use web_sys::{HtmlInputElement, HtmlSelectElement, HtmlTextAreaElement};
+use web_sys::{HtmlInputElement, HtmlTextAreaElement};
 use workcrew_scenario::{Field, Input, TaskKind};
 use yew::prelude::*;
 
+use super::widgets::Select;
 use crate::state::State;
 use crate::store::Store;
 
@@ -18,36 +19,6 @@ pub fn group(store: &Store, state: &State, names: &[&'static str]) -> Html {
         html! { <Control key={name} store={store.clone()} {name} {text} {error} {unit} /> }
     };
     html! { <div class="fields">{for names.iter().filter(|name| state.form.shows(name)).map(control)}</div> }
-}
-
-/// Settings that stay out of sight until they are wanted.
-pub fn folded(summary: &'static str, content: Html) -> Html {
-    html! { <details class="more"><summary>{summary}</summary>{content}</details> }
-}
-
-#[derive(Properties, PartialEq)]
-pub struct SelectProps {
-    pub id: &'static str,
-    /// Each option's value and text.
-    pub options: Vec<(&'static str, String)>,
-    pub value: AttrValue,
-    pub onchange: Callback<String>,
-}
-
-/// A `<select>` that follows `value` even after it has been used, which the `selected` attribute does not achieve.
-#[function_component]
-pub fn Select(SelectProps { id, options, value, onchange }: &SelectProps) -> Html {
-    let node = use_node_ref();
-    use_effect_with(value.clone(), {
-        let node = node.clone();
-        move |value| node.cast::<HtmlSelectElement>().into_iter().for_each(|select| select.set_value(value))
-    });
-    let onchange = onchange.reform(|event: Event| event.target_unchecked_into::<HtmlSelectElement>().value());
-    html! {
-        <select ref={node} id={*id} {onchange}>
-            {for options.iter().map(|(value, text)| html! { <option key={*value} value={*value}>{text}</option> })}
-        </select>
-    }
 }
 
 #[derive(Properties, PartialEq)]

@@ -5,7 +5,8 @@ use workcrew_scenario::{
 };
 use yew::prelude::*;
 
-use super::{empty, figures, grouped, row, table};
+use super::widgets::{empty, figures, row, table};
+use crate::notation::grouped;
 use crate::state::{Panel, Run};
 use crate::store::Store;
 
@@ -112,7 +113,7 @@ fn histogram(
     let column = |&Bar { from, to, count }: &Bar| {
         let (left, right, height) = (place(from), 100.0 - place(to), (count * 100).div_ceil(tallest));
         html! {
-            <i style={format!("left:{left:.1}%;right:{right:.1}%;height:{height}%")}
+            <i style={format!("margin-inline:{left:.1}% calc({right:.1}% + 1px);height:{height}%")}
                 title={format!("{} to {}: {count}", format_micros(from), format_micros(to))} />
         }
     };

@@ -1,11 +1,11 @@
 //! The parallel check: evidence that the Workers run at the same time, or that they do not.
 
-use workcrew_scenario::SpeedUp;
-use workcrew_scenario::format_micros;
+use workcrew_scenario::{SpeedUp, format_micros};
 use yew::prelude::*;
 
-use super::{check, empty, figures, grouped};
+use super::widgets::{check, empty, figures};
 use crate::browser;
+use crate::notation::grouped;
 use crate::state::{Check, State, Studies};
 use crate::store::Store;
 

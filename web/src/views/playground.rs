@@ -4,7 +4,9 @@ use workcrew::PoolState;
 use workcrew_scenario::{Action, PoolStatus, TaskKind};
 use yew::prelude::*;
 
-use super::{button, grouped, panels, results, row, scenarios, settings, table, timeline};
+use super::widgets::{button, row, table};
+use super::{panels, results, scenarios, settings, timeline};
+use crate::notation::grouped;
 use crate::state::{Page, Run, State, Studies};
 use crate::store::Store;
 

@@ -3,8 +3,8 @@
 use workcrew_scenario::{Batch, BatchKind, Micros, TaskId, TaskRow, TaskState, format_micros};
 use yew::prelude::*;
 
-use super::timeline::chip;
-use super::{badge, empty, grouped, table};
+use super::widgets::{badge, chip, empty, table};
+use crate::notation::grouped;
 use crate::state::{ROWS_A_PAGE, Run};
 use crate::store::Store;
 
@@ -65,7 +65,7 @@ fn pager(store: &Store, page: usize, listed: usize) -> Html {
 fn order(store: &Store, run: &Run, batch: &Batch) -> Html {
     let has_ended = |id: &TaskId| {
         let state = run.model().tasks().get(*id as usize).and_then(|task| run.state_of(task));
-        state.is_some_and(|state| !matches!(state, TaskState::Queued | TaskState::Running))
+        state.is_some_and(TaskState::is_final)
     };
     let strip = |label: &'static str, tasks: Vec<TaskId>| {
         html! {

@@ -3,7 +3,7 @@
 use workcrew_scenario::Scenario;
 use yew::prelude::*;
 
-use super::{button, check};
+use super::widgets::{button, check};
 use crate::state::State;
 use crate::store::Store;
 

@@ -3,8 +3,8 @@
 use workcrew_scenario::{Action, Preset};
 use yew::prelude::*;
 
-use super::button;
-use super::field::{Select, folded, group};
+use super::field::group;
+use super::widgets::{Select, button, folded};
 use crate::state::State;
 use crate::store::Store;
 

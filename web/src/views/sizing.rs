@@ -4,8 +4,10 @@ use workcrew_scenario::{SizingPoint, Sweep, format_micros};
 use yew::prelude::*;
 
 use super::chart::{Chart, key};
-use super::field::{folded, group};
-use super::{button, grouped, header, row, table};
+use super::field::group;
+use super::files;
+use super::widgets::{button, folded, row, table};
+use crate::notation::grouped;
 use crate::state::State;
 use crate::store::Store;
 
@@ -34,7 +36,7 @@ const COLUMNS: [&str; 10] = [
 pub fn view(store: &Store, state: &State) -> Html {
     let sweep = state.studies.sweep.as_ref();
     let start = match sweep {
-        Some((sweep, _)) if !sweep.is_done() && sweep.error().is_none() => {
+        Some((sweep, _)) if !sweep.is_done() => {
             button("", "Stop", store.on(|state| state.studies.sweep = None))
         }
         _ => button("primary", "Run the sweep", store.on(State::start_sweep)),
@@ -46,7 +48,7 @@ pub fn view(store: &Store, state: &State) -> Html {
                     <h2>{"Your load"}</h2>
                     {group(store, state, &LOAD)}
                     {folded("Pools to try", group(store, state, &SWEEP))}
-                    <div class="buttons">{start}{button("quiet", "Save as a file", store.on(header::save_scenario))}</div>
+                    <div class="buttons">{start}{button("quiet", "Save as a file", store.on(files::save_scenario))}</div>
                 </section>
             </aside>
             <div class="stage">
@@ -72,16 +74,16 @@ pub fn view(store: &Store, state: &State) -> Html {
 fn findings(sweep: &Sweep, target: f64) -> Html {
     let (points, best) = (sweep.points(), sweep.best());
     let distinct = |part: fn(&SizingPoint) -> u32| {
-        points.iter().map(part).collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>()
+        let mut values: Vec<_> = points.iter().map(part).collect();
+        values.sort_unstable();
+        values.dedup();
+        values
     };
     let (threads, capacities) = (distinct(|point| point.threads), distinct(|point| point.queue_capacity));
     let chart = |title, value: fn(&SizingPoint) -> f64, target, format| {
         let place = |point: &SizingPoint| (point.threads, value(point));
         let series = capacities.iter().map(|capacity| {
-            let mut series: Vec<_> =
-                points.iter().filter(|point| point.queue_capacity == *capacity).map(place).collect();
-            series.sort_by_key(|(threads, _)| *threads);
-            series
+            points.iter().filter(|point| point.queue_capacity == *capacity).map(place).collect()
         });
         Chart { title, threads: &threads, series: series.collect(), target, chosen: best.map(place), format }
             .view()

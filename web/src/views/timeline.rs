@@ -1,22 +1,15 @@
 //! The timeline's card: the canvas, its controls, the queue and the selected task.
 
-use gloo_events::{EventListener, EventListenerOptions};
-use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlInputElement};
-use workcrew_scenario::{Action, Micros, TaskId, TaskState, format_micros};
+use web_sys::HtmlInputElement;
+use workcrew_scenario::{Action, Micros, TaskId, format_micros};
 use yew::prelude::*;
 
-use super::field::Select;
-use super::{badge, button, grouped};
-use crate::canvas::Layout;
+use super::gestures::{Canvas, ZOOM_STEP};
+use super::widgets::{Select, badge, button, chip};
+use crate::notation::grouped;
 use crate::state::{Playhead, Run};
 use crate::store::Store;
 
-const ZOOM_STEP: f64 = 2.0;
-const WHEEL_PIXELS_A_DOUBLING: f64 = 150.0;
-const KEY_PAN_SHARE: f64 = 0.2;
-/// A pointer that moves further than this is dragging, not clicking.
-const CLICK_SLACK: i32 = 4;
 const SCRUB_STEPS: Micros = 1000;
 const QUEUE_PLACES_SHOWN: usize = 10;
 const SLOWDOWNS: [&str; 4] = ["1", "4", "20", "200"];
@@ -52,17 +45,6 @@ pub fn view(store: &Store, run: &Run) -> Html {
             {transport(store, run)}
             <div class="detail">{run.selected.map_or_else(|| queues(store, run), |task| inspector(store, run, task))}</div>
         </section>
-    }
-}
-
-/// A task's name, to select it by.
-pub fn chip(store: &Store, run: &Run, id: TaskId) -> Html {
-    let state = run.model().tasks().get(id as usize).and_then(|task| run.state_of(task));
-    html! {
-        <button class={classes!("chip", state.map(TaskState::name))} aria-pressed={(run.selected == Some(id)).to_string()}
-            title={state.map(TaskState::name)} onclick={store.on_run(move |run| run.select(id))}>
-            {run.model().label(id)}
-        </button>
     }
 }
 
@@ -135,7 +117,7 @@ fn queues(store: &Store, run: &Run) -> Html {
 fn inspector(store: &Store, run: &Run, id: TaskId) -> Html {
     let model = run.model();
     let Some(task) = model.tasks().get(id as usize) else { return Html::default() };
-    let can_cancel = run.is_steerable() && matches!(task.state, TaskState::Queued | TaskState::Running);
+    let can_cancel = run.is_steerable() && model.can_cancel(task);
     html! {
         <div class="inspector" data-testid="inspector">
             <strong>{model.label(id)}</strong>
@@ -148,94 +130,4 @@ fn inspector(store: &Store, run: &Run, id: TaskId) -> Html {
             {button("quiet", "Deselect", store.on_run(|run| run.selected = None))}
         </div>
     }
-}
-
-#[derive(Properties, PartialEq)]
-struct CanvasProps {
-    store: Store,
-}
-
-#[function_component]
-fn Canvas(CanvasProps { store }: &CanvasProps) -> Html {
-    let node = store.timeline_canvas();
-    // Yew's own wheel listener is passive, and so could not keep Ctrl and the wheel from zooming the whole page.
-    use_effect_with((), {
-        let (store, node) = (store.clone(), node.clone());
-        move |()| {
-            let options = EventListenerOptions::enable_prevent_default();
-            let listener = node.get().map(|canvas| {
-                EventListener::new_with_options(&canvas, "wheel", options, move |event| {
-                    wheel(&store, event.unchecked_ref())
-                })
-            });
-            move || drop(listener)
-        }
-    });
-    // Where the pointer went down, and where it was last.
-    let drag = use_mut_ref(|| (0, 0));
-    let onpointerdown = {
-        let drag = drag.clone();
-        move |event: PointerEvent| *drag.borrow_mut() = (event.client_x(), event.client_x())
-    };
-    let onpointermove = {
-        let (store, drag) = (store.clone(), drag.clone());
-        move |event: PointerEvent| {
-            if event.buttons() == 1 {
-                let moved = std::mem::replace(&mut drag.borrow_mut().1, event.client_x()) - event.client_x();
-                point(&store, &event, |run, layout| {
-                    run.viewport.pan(f64::from(moved) / layout.plot_width(), run.edge())
-                });
-            }
-        }
-    };
-    let onclick = {
-        let store = store.clone();
-        move |event: MouseEvent| {
-            if (event.client_x() - drag.borrow().0).abs() <= CLICK_SLACK {
-                point(&store, &event, |run, layout| {
-                    match layout.task_at(run.model(), event.offset_x().into(), event.offset_y().into()) {
-                        Some(task) => run.select(task),
-                        None => run.selected = None,
-                    }
-                });
-            }
-        }
-    };
-    let onkeydown = store.on_event(|state, event: KeyboardEvent| state.with_run(|run| press(run, &event)));
-    let label = "Timeline, with a lane for each thread. Plus and minus zoom, the arrow keys pan and 0 fits. \
-                 The results and lanes tables hold the same facts.";
-    html! {
-        <canvas ref={node} role="img" aria-label={label} tabindex="0" {onpointerdown} {onpointermove} {onclick} {onkeydown} />
-    }
-}
-
-fn point(store: &Store, event: &Event, change: impl FnOnce(&mut Run, Layout)) {
-    let width = f64::from(event.target_unchecked_into::<Element>().client_width());
-    store.update(|state| state.with_run(|run| change(run, Layout::new(run, width))));
-}
-
-fn wheel(store: &Store, event: &WheelEvent) {
-    if event.ctrl_key() || event.meta_key() {
-        event.prevent_default();
-        let factor = (-event.delta_y() / WHEEL_PIXELS_A_DOUBLING).exp2();
-        point(store, event, |run, layout| {
-            run.viewport.magnify(factor, layout.share(event.offset_x().into()), run.edge())
-        });
-    }
-}
-
-fn press(run: &mut Run, event: &KeyboardEvent) {
-    if event.ctrl_key() || event.meta_key() || event.alt_key() {
-        return;
-    }
-    let edge = run.edge();
-    match event.key().as_str() {
-        "+" | "=" => run.viewport.magnify(ZOOM_STEP, 0.5, edge),
-        "-" => run.viewport.magnify(1.0 / ZOOM_STEP, 0.5, edge),
-        "ArrowLeft" => run.viewport.pan(-KEY_PAN_SHARE, edge),
-        "ArrowRight" => run.viewport.pan(KEY_PAN_SHARE, edge),
-        "0" => run.viewport.fit(),
-        _ => return,
-    }
-    event.prevent_default();
 }

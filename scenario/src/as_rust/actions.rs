@@ -1,28 +1,6 @@
-//! Copy as Rust: a whole program that does what a set-up does.
-//!
-//! Tasks and scenarios are quoted from their own source files, so the program cannot drift from the playground.
-//! The user's text only ever enters as an escaped string literal.
+//! A program that builds the pool and performs the actions.
 
-use crate::{Action, Scenario, Setup, TaskKind};
-
-/// Phrases that put a scenario on the stage, and what a plain program says instead.
-const UNSTAGING: [(&str, &str); 6] = [
-    ("pub fn run(stage: &Stage)", "fn main()"),
-    (".watched(stage)", ""),
-    ("stage.check(", "check("),
-    ("stage: &Stage, ", ""),
-    ("(stage, ", "("),
-    ("pub fn ", "fn "),
-];
-
-/// Lines that begin like this exist only for the stage.
-const STAGE_LINES: [&str; 4] = ["use super::", "use crate::", "stage.label(", "let _shown = stage."];
-
-const CHECK: &str = r#"fn check(claim: &str, holds: bool) {
-    assert!(holds, "not so: {claim}");
-    println!("ok: {claim}");
-}
-"#;
+use crate::{Action, Setup, TaskKind};
 
 const SHOW: &str = r#"
 fn show(result: Result<String, TaskError>) {
@@ -34,12 +12,7 @@ fn show(result: Result<String, TaskError>) {
 "#;
 
 impl Setup {
-    /// A `main.rs` that plays this set-up, which must be valid. Its first lines name the crates that it needs.
-    pub fn to_rust(&self) -> String {
-        self.scenario.map_or_else(|| self.actions_program(), scenario_program)
-    }
-
-    fn actions_program(&self) -> String {
+    pub(super) fn actions_program(&self) -> String {
         let (tasks, (work_source, work)) = (&self.tasks, self.tasks.kind.source());
         let (more_crates, script) = match tasks.kind {
             TaskKind::Sha256 => (", sha2 0.10", String::new()),
@@ -92,7 +65,7 @@ mod plan {{
             pool = indent(&self.pool_source()),
             actions = indent(&number_tasks(&self.actions, &actions, count)).trim_end(),
             work_module = indent(work_source),
-            plan_module = indent(include_str!("tasks/plan.rs")),
+            plan_module = indent(include_str!("../tasks/plan.rs")),
         )
     }
 
@@ -106,8 +79,8 @@ mod plan {{
             Some(format!("keep_alive({})", duration(pool.keep_alive_ms))),
             optional(pool.core_timeout, "core_timeout(true)".into()),
             Some(format!("queue(Queue::{:?})", pool.library_queue())),
-            Some(format!("growth(Growth::{:?})", pool.library_growth())),
-            Some(format!("when_full(WhenFull::{:?})", pool.library_policy())),
+            Some(format!("growth(Growth::{:?})", pool.growth)),
+            Some(format!("when_full(WhenFull::{:?})", pool.when_full)),
             pool.stack_kib.map(|kib| format!("stack_size({kib} * 1024)")),
             optional(!pool.run_delayed_after_shutdown, "run_delayed_after_shutdown(false)".into()),
             optional(pool.run_periodic_after_shutdown, "run_periodic_after_shutdown(true)".into()),
@@ -216,28 +189,6 @@ fn number_tasks(actions: &[Action], sources: &[String], count: u32) -> String {
         source
     });
     numbered.collect::<Vec<_>>().join("\n\n")
-}
-
-fn scenario_program(scenario: Scenario) -> String {
-    let (source, kit) = scenario.source();
-    // rustfmt sometimes breaks the line between `stage` and its method.
-    let source = source.replace("\r\n", "\n");
-    let source = source.split("stage\n").map(str::trim_start).collect::<Vec<_>>().join("stage");
-    let kept =
-        source.lines().filter(|line| !STAGE_LINES.iter().any(|start| line.trim_start().starts_with(start)));
-    let mut program = format!("// Needs the crate workcrew.\n{}\n", kept.collect::<Vec<_>>().join("\n"));
-
-    // The kit's items are set apart by blank lines, and contain none.
-    for item in kit.replace("\r\n", "\n").trim_end().split("\n\n") {
-        let name = item.split_once("pub fn ").and_then(|(_, rest)| rest.split_once('('));
-        if name.is_some_and(|(name, _)| source.contains(&format!("{name}("))) {
-            program += &format!("\n{}\n", item.replace("Duration", "std::time::Duration"));
-        }
-    }
-    let program = UNSTAGING.iter().fold(program, |program, (staged, plain)| program.replace(staged, plain));
-    // A call that stood alone on its line leaves the line empty.
-    let lines = program.lines().filter(|line| line.is_empty() || !line.trim().is_empty());
-    format!("{}\n\n{CHECK}", lines.collect::<Vec<_>>().join("\n").replace("\n\n\n", "\n\n"))
 }
 
 fn duration(ms: u32) -> String {
