@@ -1,8 +1,8 @@
-// Measures the built site in Chromium: node tests/page/measure.mjs [size] [load] [frames] [memory] [parallel]
+// Measures the built site in Chromium: node tests/page/measure.mjs [size] [load] [frames] [cold] [memory] [parallel]
 
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { launch, serve } from "../browser/harness.mjs";
-import { DESKTOP, DIST, Playground } from "./playground.mjs";
+import { DESKTOP, DIST, Playground, siteSize } from "./playground.mjs";
 
 const VISITS = 5;
 const RUNS = 10;
@@ -40,15 +40,9 @@ async function load(visit) {
 }
 
 /** @type {Measurement} */
-async function size(visit) {
-  const playground = await visit();
-  await playground.open();
-  await playground.run("invoke_all");
-  const files = [...served.values()];
-  const total = (/** @type {(bytes: Buffer) => Buffer} */ pack) =>
-    files.reduce((sum, bytes) => sum + pack(bytes).length, 0);
+async function size() {
   console.log(
-    `First load, ${files.length} files: ${total((bytes) => bytes)} bytes, ${total(gzipSync)} with gzip, ${total(brotliCompressSync)} with Brotli`,
+    `The whole site: ${siteSize((bytes) => bytes)} bytes, ${siteSize(gzipSync)} with gzip, ${siteSize(brotliCompressSync)} with Brotli`,
   );
 }
 
@@ -75,16 +69,32 @@ async function workByFrame({ page }, steps) {
   return work;
 }
 
+/** Reading the results would count as the page's work, so this leaves them unread. */
+function workOfRun(/** @type {Playground} */ playground, /** @type {string} */ action) {
+  return workByFrame(playground, () => playground.press(action).then(() => playground.settle()));
+}
+
+/** @type {Measurement} */
+async function cold(visit) {
+  const runs = [];
+  for (let count = 0; count < VISITS; count++) {
+    const playground = await visit();
+    await playground.open(MANY);
+    runs.push(await workOfRun(playground, "invoke_all"));
+    await playground.page.browserContext().close();
+  }
+  console.log(`Work a frame, the first run of 100,000 in each of ${VISITS} visits: ${percentiles(runs.flat())}`);
+}
+
 /** @type {Measurement} */
 async function frames(visit) {
   const playground = await visit();
   await playground.open(MANY);
   const runs = [];
   for (const action of ["invoke_all", "submit", "invoke_all", "submit"]) {
-    runs.push(await workByFrame(playground, () => playground.run(action)));
+    runs.push(await workOfRun(playground, action));
   }
   console.log(`Work a frame, four runs of 100,000 on a fresh page: ${percentiles(runs.flat())}`);
-  console.log(`Work a frame, the first run alone: ${percentiles(runs[0])}`);
   await playground.set("slowdown", "1");
   const replay = () => playground.press("Replay").then(() => playground.read(".play", /Replay/));
   console.log(`Work a frame, replaying the last: ${percentiles(await workByFrame(playground, replay))}`);
@@ -122,13 +132,9 @@ async function parallel(visit) {
 }
 
 const named = process.argv.slice(2);
-/** @type {Map<string | undefined, Buffer>} */
-const served = new Map();
-/** @type {import("../browser/harness.mjs").Hosting} */
-const hosting = { edit: (body, { url }) => served.set(url, body).get(url) };
-const [host, browser] = await Promise.all([serve(DIST, hosting), launch("chromium")]);
+const [host, browser] = await Promise.all([serve(DIST), launch("chromium")]);
 try {
-  for (const measure of [size, load, frames, memory, parallel].filter(
+  for (const measure of [size, load, frames, cold, memory, parallel].filter(
     ({ name }) => !named.length || named.includes(name),
   )) {
     await measure(async () => {

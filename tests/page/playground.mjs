@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
@@ -21,6 +21,15 @@ export function link(fields) {
   return new URLSearchParams(
     Object.entries({ format: 1, ...fields }).map(([name, value]) => [name, `${value}`]),
   ).toString();
+}
+
+/**
+ * The bytes of every file of the site, each packed as a host would send it. A first visit loads no more.
+ * @param {(bytes: Buffer) => Buffer} pack
+ */
+export function siteSize(pack) {
+  const paths = readdirSync(DIST, { recursive: true, encoding: "utf8" }).map((name) => join(DIST, name));
+  return paths.filter((path) => statSync(path).isFile()).reduce((sum, path) => sum + pack(readFileSync(path)).length, 0);
 }
 
 export class Playground {
