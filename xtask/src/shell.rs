@@ -1,9 +1,9 @@
-//! Running other programs.
+//! What a shell script would do: find and run programs, and copy folders.
 
-use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
@@ -49,6 +49,21 @@ pub fn executable(name: &str) -> String {
 pub fn which(name: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH")?;
     env::split_paths(&path).map(|folder| folder.join(executable(name))).find(|file| file.is_file())
+}
+
+/// Makes `to` a copy of the folder `from`, less any build output.
+pub fn replace_with_copy(from: &Path, to: &Path) -> Result<()> {
+    _ = fs::remove_dir_all(to);
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let (name, path) = entry.map(|entry| (entry.file_name(), entry.path()))?;
+        if path.is_file() {
+            fs::copy(path, to.join(name))?;
+        } else if name != "target" {
+            replace_with_copy(&path, &to.join(name))?;
+        }
+    }
+    Ok(())
 }
 
 pub trait CommandExt {

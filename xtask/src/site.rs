@@ -26,7 +26,7 @@ pub fn trunk(words: &str) -> Result<Command> {
 
 /// Writes the optimised page to `dist/`. Its links are relative, so it works under any path.
 pub fn write_dist() -> Result<()> {
-    trunk("build --release --public-url ./")?.run()
+    trunk("build --release")?.run()
 }
 
 pub fn build(arguments: Arguments) -> Result<()> {
@@ -43,9 +43,8 @@ pub fn play(mut arguments: Arguments) -> Result<()> {
     let port = free_port(wanted)?;
 
     // Trunk prints the address once the page is built.
-    let mut serve = trunk(&format!(
-        "serve --release --no-autoreload --disable-address-lookup --address 127.0.0.1 --port {port}"
-    ))?;
+    let mut serve =
+        trunk(&format!("serve --release --no-autoreload --disable-address-lookup --port {port}"))?;
     serve.arg("--dist").arg(target_dir().join("play")).args(open.then_some("--open")).run()
 }
 

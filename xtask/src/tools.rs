@@ -8,7 +8,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, anyhow};
 
 use crate::install::{cached, conda_or, from_crates, from_rustup};
-use crate::shell::{CommandExt, command, executable, root, target_dir, which};
+use crate::shell::{CommandExt, cargo, command, executable, root, target_dir, which};
 use crate::wasm::TARGET;
 
 const RUST: &str = "1.96.0";
@@ -103,23 +103,20 @@ pub fn system(name: &str, debian_package: &str) -> Result<PathBuf> {
     which(name).with_context(|| format!("`{name}` is not on PATH; on Debian, install `{debian_package}`"))
 }
 
-/// The `java` of a JDK that is recent enough. Its home is two levels up.
-pub fn java() -> Result<PathBuf> {
+/// The home of a JDK that is recent enough.
+pub fn java_home() -> Result<PathBuf> {
     let chosen = env::var_os("JAVA_HOME").map(|home| program(Path::new(&home), "java"));
     let java = match chosen.filter(|java| is_at_least(java, JDK)) {
         Some(java) => java,
         None => tool("java", "openjdk", JDK, |_| Err(anyhow!("install JDK {JDK} and set JAVA_HOME")))?,
     };
-    Ok(java.canonicalize()?)
+    Ok(java.canonicalize()?.ancestors().nth(2).context("`java` is not inside a JDK")?.to_owned())
 }
 
 /// `wasm-bindgen`, with its test runner beside it. It must be the very version that Cargo.lock holds.
 pub fn wasm_bindgen() -> Result<PathBuf> {
-    /// For a lock file that does not hold wasm-bindgen yet.
-    const FIRST: &str = "0.2.132";
-    let lock = fs::read_to_string(root().join("Cargo.lock"))?;
-    let entry = lock.lines().skip_while(|line| *line != r#"name = "wasm-bindgen""#).nth(1);
-    let version = entry.and_then(|line| line.split('"').nth(1)).unwrap_or(FIRST);
+    let package = cargo("pkgid wasm-bindgen").read()?;
+    let (_, version) = package.rsplit_once('@').context("cargo named no version of wasm-bindgen")?;
     if let Some(own) = which("wasm-bindgen").filter(|own| version_of(own) == numbers(version)) {
         return Ok(own);
     }

@@ -1,13 +1,13 @@
 //! The tool chain for WebAssembly with threads.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail};
 use pico_args::Arguments;
 
-use crate::shell::{CommandExt, executable, root, target_dir};
+use crate::shell::{CommandExt, command, executable, root, target_dir};
 use crate::tools::{self, target_setting};
 
 pub const TARGET: &str = "wasm32-unknown-unknown";
@@ -89,9 +89,12 @@ impl Build {
     }
 }
 
-/// Makes the tests of a [`Build::cargo`] command run in Firefox.
-pub fn in_firefox(cargo: &mut Command) -> Result<&mut Command> {
-    Ok(cargo.env_remove("CHROMEDRIVER").env("GECKODRIVER", tools::geckodriver()?))
+/// Writes a module and the script that loads it to `folder`.
+pub fn bindgen(module: &Path, folder: &Path) -> Result<()> {
+    command(tools::wasm_bindgen()?)
+        .words("--target web --no-typescript --out-dir")
+        .args([folder, module])
+        .run()
 }
 
 /// Puts Trunk and wasm-opt on a command's `PATH`.
@@ -117,7 +120,7 @@ pub fn cargo_task(arguments: Arguments) -> Result<()> {
     };
     let mut cargo = build.cargo("")?;
     if given("--firefox") {
-        in_firefox(&mut cargo)?;
+        cargo.env_remove("CHROMEDRIVER").env("GECKODRIVER", tools::geckodriver()?);
     }
     cargo.args(words).current_dir(".").run()
 }

@@ -41,7 +41,7 @@ pub fn features() -> Result<()> {
     let lint = |list: &str| format!("clippy {LIBRARY} --features={list} -- -D warnings");
     let all = [PORTABLE_FEATURES, STD_FEATURES].concat();
     for list in [combinations("", &PORTABLE_FEATURES), combinations("std", &all)].concat() {
-        cargo(&format!("check {LIBRARY} --features={list}")).run()?;
+        cargo(&lint(&list)).run()?;
     }
     for list in ["", "std", &all.join(",")] {
         Build::Plain.cargo(&lint(list))?.run()?;
@@ -69,6 +69,7 @@ pub fn rustdoc() -> Result<()> {
 }
 
 pub fn no_std() -> Result<()> {
+    cargo(&format!("clippy {LIBRARY} --test supplied_threads -- -D warnings")).run()?;
     cargo(&format!("test {LIBRARY} --test supplied_threads")).run()?;
     tools::system("qemu-system-arm", "qemu-system-arm")?;
     cargo("fmt --check --manifest-path templates/firmware/Cargo.toml").run()?;
@@ -79,6 +80,7 @@ pub fn no_std() -> Result<()> {
 
 pub fn event_loop() -> Result<()> {
     tools::chromedriver()?;
+    Build::Plain.cargo(&format!("clippy {TESTS} --test event_loop -- -D warnings"))?.run()?;
     Build::Plain.cargo(&format!("test {TESTS} --test event_loop"))?.run()
 }
 

@@ -6,6 +6,7 @@ mod javascript;
 mod page;
 pub mod proof;
 mod rust;
+mod template;
 
 use std::time::Instant;
 
@@ -32,7 +33,7 @@ const STEPS: &[Step] = &[
     ("contract-web", "the contract suite in Chromium", browser::contract),
     ("scenario-web", "the scenarios and task kinds in Chromium", browser::scenarios),
     ("browser", "the Workers host in Chromium and Firefox", browser::hazards),
-    ("template", "the browser template, outside the checkout", browser::template),
+    ("template", "the browser template, outside the checkout", template::test),
     ("page", "the playground in Chromium and Firefox", page::test),
     ("rustdoc", "the API's pages, warnings denied", embedding::rustdoc),
     ("features", "every combination of features, and the other targets", embedding::features),

@@ -2,16 +2,12 @@
 
 use anyhow::Result;
 
-use crate::shell::{CommandExt, command, root};
-use crate::{site, tools};
+use super::javascript::node_test;
+use crate::shell::{CommandExt, root};
+use crate::site;
 
 pub fn test() -> Result<()> {
-    tools::node_modules()?;
     site::write_dist()?;
-    let mut files = Vec::new();
-    for entry in root().join("tests/page").read_dir()? {
-        files.extend(Some(entry?.path()).filter(|path| path.to_string_lossy().ends_with(".test.mjs")));
-    }
-    // Each file starts a browser, whose Workers can use every core.
-    command("node").words("--test --test-concurrency=1 --test-reporter=spec").args(files).run()
+    // Given no file, Node runs every `*.test.mjs` below its folder.
+    node_test("")?.current_dir(root().join("tests/page")).run()
 }

@@ -21,9 +21,7 @@ const NOT_SANITIZED: [&str; 6] = [
 ];
 
 pub fn jdk() -> Result<()> {
-    let java = tools::java()?;
-    let home = java.ancestors().nth(2).context("`java` is not inside a JDK")?;
-    run_without_reports(linted_test("workcrew-jdk", "java")?.env("JAVA_HOME", home))
+    run_without_reports(linted_test("workcrew-jdk", "java")?.env("JAVA_HOME", tools::java_home()?))
 }
 
 pub fn loom() -> Result<()> {

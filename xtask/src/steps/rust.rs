@@ -9,7 +9,8 @@ pub fn format() -> Result<()> {
 }
 
 pub fn clippy() -> Result<()> {
-    cargo("clippy --locked --workspace --all-targets -- -D warnings").run()
+    let optional = "workcrew-embedding-tests/tools,workcrew-bench/tracing";
+    cargo(&format!("clippy --locked --workspace --all-targets --features {optional} -- -D warnings")).run()
 }
 
 pub fn test() -> Result<()> {
