@@ -2,15 +2,21 @@
 
 use crate::support::*;
 
+/// The pool, and a latch that opens as it ends. A handle from `terminated` may settle just after a waiter wakes.
+fn with_end(builder: ThreadPoolBuilder) -> (ThreadPool, Latch) {
+    let ended = Latch::default();
+    (reporting(builder.on_terminated(ended.opener())).0, ended)
+}
+
 #[apply(contract)]
 fn dropping_the_last_clone_finishes_the_queue_and_waits() {
-    let (pool, runs) = (executors::fixed(2)?, Counter::default());
+    let ((pool, ended), runs) = (with_end(workers(2)), Counter::default());
     drop(pool.clone());
     assert!(!pool.is_shutdown());
     (0..500).try_for_each(|_| pool.execute(runs.task()))?;
-    let (handle, end) = (pool.submit(|| 7)?, pool.terminated());
+    let handle = pool.submit(|| 7)?;
     drop(pool);
-    assert_eq!((runs.get(), settled(handle), settled(end)), (500, Ok(7), Ok(())));
+    assert_eq!((runs.get(), settled(handle), ended.is_open()), (500, Ok(7), true));
 }
 
 #[apply(contract)]
@@ -87,12 +93,12 @@ fn dropping_while_panicking_does_not_wait() {
 
 #[apply(contract)]
 fn a_weak_reference_works_but_does_not_keep_the_pool_open() {
-    let pool = executors::fixed(1)?;
-    let (weak, end) = (pool.downgrade(), pool.terminated());
+    let (pool, ended) = with_end(workers(1));
+    let weak = pool.downgrade();
     assert_eq!(weak.schedule(ms(1), || 7)?.get(), Ok(7));
     assert_eq!(weak.upgrade().unwrap().submit(|| 8)?.get(), Ok(8));
     drop(pool);
-    assert!(end.is_done() && weak.upgrade().is_none());
+    assert!(ended.is_open() && weak.upgrade().is_none());
     assert_eq!(
         [refusal(weak.execute(|| ())), refusal(weak.schedule(HOUR, || ()))],
         [RejectReason::Shutdown; 2]
@@ -101,12 +107,12 @@ fn a_weak_reference_works_but_does_not_keep_the_pool_open() {
 
 #[apply(contract)]
 fn handles_and_their_stages_never_keep_a_pool_open() {
-    let (pool, _errors) = reporting(workers(1));
+    let (pool, ended) = with_end(workers(1));
     let (promise, input) = pending();
     let (stage, future) = (input.map_on(&pool, |value| value), pool.spawn(std::future::pending::<()>())?);
     let (end, _canceller) = (pool.terminated(), future.canceller());
     drop(pool);
-    assert!(end.is_done());
+    assert_eq!((ended.is_open(), end.get()), (true, Ok(())));
     promise.complete(7);
     assert_eq!(stage.get(), Err(SHUT_DOWN));
 }

@@ -230,7 +230,11 @@ impl Shift {
         let wants_lookout = pace > Pace::Slow && !tail.crew.has_lookout();
         // The next batch will want every worker at once, and they would wake one another only in turn.
         let most_searchers = if self.was_in_batch { platform::parallelism() } else { 1 };
-        if !wants_lookout && tail.crew.searching < most_searchers && !self.has_spun && self.patience.is_worth_trying() {
+        if !wants_lookout
+            && tail.crew.searching < most_searchers
+            && !self.has_spun
+            && self.patience.is_worth_trying()
+        {
             tail.crew.enter(self.id, Phase::Searching);
             return Next::Spin;
         }
