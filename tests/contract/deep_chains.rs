@@ -87,11 +87,12 @@ fn stages_that_a_shutdown_releases_do_not_nest_when_they_wait() {
     assert!(stages.iter().all(Handle::is_done));
 }
 
+fn at_depth(depth: u32, body: Box<dyn FnOnce() -> Handle<Vec<u32>> + Send>) -> Handle<Vec<u32>> {
+    if depth == 0 { body() } else { Handle::ready(()).and_then(move |()| at_depth(depth - 1, body)) }
+}
+
 #[apply(contract)]
 fn thousands_of_deep_stages_that_each_wait_use_constant_stack() {
-    fn at_depth(depth: u32, body: Box<dyn FnOnce() -> Handle<Vec<u32>> + Send>) -> Handle<Vec<u32>> {
-        if depth == 0 { body() } else { Handle::ready(()).and_then(move |()| at_depth(depth - 1, body)) }
-    }
     const STAGES: usize = scaled(5_000);
     for depth in rounds(4).map(|round| 6 + round as u32) {
         on_a_small_stack(move || {
@@ -99,5 +100,21 @@ fn thousands_of_deep_stages_that_each_wait_use_constant_stack() {
             let all = at_depth(depth, Box::new(move || all_of((0..STAGES).map(waiting))));
             assert_eq!(all.get(), Ok(vec![7; STAGES]));
         });
+    }
+}
+
+#[apply(contract)]
+fn many_deep_stages_may_each_wait_for_the_pool_of_the_only_worker() {
+    const STAGES: usize = 100;
+    for depth in 6..10 {
+        let all = on_worker(&executors::fixed(1)?, move |pool| {
+            let pool = pool.clone();
+            let waiting = move |_| {
+                let pool = pool.clone();
+                Handle::ready(()).try_map(move |()| pool.submit(|| 7)?.get())
+            };
+            at_depth(depth, Box::new(move || all_of((0..STAGES).map(waiting)))).get()
+        });
+        assert_eq!(all, Ok(vec![7; STAGES]));
     }
 }

@@ -1,10 +1,11 @@
 //! Blocking until a task is done.
 
+use alloc::vec::Vec;
 use core::task::Waker;
 use core::time::Duration;
 
 use super::watcher::{self, Lead, Need, Stake, Watcher};
-use super::{Frame, NEVER, TaskRef, Until, after, current, trampoline};
+use super::{Frame, Kind, NEVER, TaskRef, Until, after, current, trampoline};
 use crate::error::TaskError;
 use crate::platform;
 use crate::sync::{Arc, Patience, STREAM_PAUSE, pause_for};
@@ -40,6 +41,27 @@ pub(crate) fn park_until(deadline: u64, ready: impl Fn() -> bool) -> bool {
         }
     }
     true
+}
+
+/// The stages at the top of a blocked thread's stack, each with what it was blocked on before.
+///
+/// A worker that waits for one of them must know of the task, which may be queued in its pool with nobody else to run it.
+struct BlockedStages(Vec<(TaskRef, Option<TaskRef>)>);
+
+impl BlockedStages {
+    fn on(awaited: &TaskRef) -> Self {
+        Frame::current(|frame| {
+            let tasks = frame.into_iter().flat_map(Frame::outwards).map_while(|frame| frame.task);
+            let stages = tasks.take_while(|task| task.kind() == Kind::Stage);
+            Self(stages.map(|stage| (stage.clone(), stage.replace_awaited(Some(awaited.clone())))).collect())
+        })
+    }
+}
+
+impl Drop for BlockedStages {
+    fn drop(&mut self) {
+        self.0.drain(..).for_each(|(stage, before)| _ = stage.replace_awaited(before));
+    }
 }
 
 impl TaskRef {
@@ -130,7 +152,7 @@ impl TaskRef {
     ) -> Result<(), TaskError> {
         watcher::help(self);
         while !self.is_done() {
-            let watcher = Watcher::new();
+            let (watcher, _blocked) = (Watcher::new(), BlockedStages::on(self));
             let _listener = self.listen(Until::Done, watcher.clone().into());
             watcher.tell(Lead::Task(self.clone()), Need::Certain);
             wait(&watcher)?;

@@ -30,6 +30,8 @@ pub(super) struct Rare {
     carrier: Option<TaskRef>,
     /// The task that runs the user's closures for this stage, and may outlast it.
     behind: Option<TaskRef>,
+    /// The task that this stage's closure is blocked on.
+    awaited: Option<TaskRef>,
     lease: Option<Lease>,
 }
 
@@ -44,6 +46,12 @@ pub(crate) enum Until {
 impl Until {
     pub(crate) fn holds(self, state: Snapshot) -> bool {
         if self == Self::Exited { state.has_exited() } else { state.is_done() }
+    }
+}
+
+impl Rare {
+    fn is_watched_by(&self, watcher: &Arc<Watcher>, need: Need) -> bool {
+        self.watchers.iter().any(|(other, had)| other.as_ptr() == Arc::as_ptr(watcher) && *had <= need)
     }
 }
 
@@ -191,15 +199,30 @@ impl TaskRef {
         self.header().waiters.lock().rare().carrier.clone()
     }
 
+    /// Says what this stage's closure is blocked on, and returns what was said before.
+    pub(super) fn replace_awaited(&self, awaited: Option<TaskRef>) -> Option<TaskRef> {
+        let is_blocked = awaited.is_some();
+        let old = mem::replace(&mut self.header().waiters.lock().rare().awaited, awaited);
+        if is_blocked {
+            self.tell_watchers_if(self.state());
+        }
+        old
+    }
+
+    /// What this stage's closure is blocked on, unless `watcher` follows that already.
+    pub(super) fn awaited(&self, watcher: &Arc<Watcher>, need: Need) -> Option<TaskRef> {
+        let awaited = self.header().waiters.lock().rare().awaited.clone();
+        awaited.filter(|awaited| !awaited.header().waiters.lock().rare().is_watched_by(watcher, need))
+    }
+
     /// Has `watcher` told when the task is queued, and what it waits for. Returns whether that is news.
     pub(super) fn watch(&self, watcher: &Arc<Watcher>, need: Need) -> bool {
         let mut waiters = self.header().waiters.lock();
-        let watchers = &mut waiters.rare().watchers;
-        watchers.retain(|(watcher, _)| watcher.strong_count() > 0);
-        let known =
-            watchers.iter().any(|(other, had)| other.as_ptr() == Arc::as_ptr(watcher) && *had <= need);
+        let rare = waiters.rare();
+        rare.watchers.retain(|(watcher, _)| watcher.strong_count() > 0);
+        let known = rare.is_watched_by(watcher, need);
         if !known {
-            watchers.push((Arc::downgrade(watcher), need));
+            rare.watchers.push((Arc::downgrade(watcher), need));
         }
         drop(waiters);
         self.header().state.mark(state::WATCHED);

@@ -195,6 +195,9 @@ impl Watcher {
             if task.kind() != Kind::Promise && task.watch(self, need) && task.kind().can_be_asked() {
                 task.wake_by_ref();
             }
+            if task.kind() == Kind::Stage {
+                task.awaited(self, need).into_iter().for_each(|awaited| self.tell(Lead::Task(awaited), need));
+            }
             is_carried = task.carrier().map(|carrier| self.tell(Lead::Task(carrier), need)).is_some();
         }
         let state = task.state();
