@@ -61,3 +61,42 @@ fn completions_on_the_only_worker_run_their_own_tasks() {
     });
     assert_eq!(sum, Ok(499_500));
 }
+
+#[apply(contract)]
+fn a_worker_whose_race_rests_on_a_running_stage_counts_as_waiting() {
+    let (pool, in_stage) = (executors::fixed(2)?, Latch::default());
+    let (lane, (promise, source)) = (pool.serial(), pending());
+    let (own, entered) = (pool.clone(), in_stage.opener());
+    let stage = source.try_map(move |_| {
+        entered();
+        give_it_a_chance();
+        own.invoke_any([|| succeeds(2); 2]).get()
+    });
+    let (own, other) = (lane.clone(), pool.clone());
+    let won = lane.submit(move || {
+        other.execute(move || _ = promise.complete(0)).unwrap();
+        in_stage.wait();
+        any_of([own.submit(|| 1).unwrap(), stage]).get()
+    })?;
+    assert_eq!(won.get(), Ok(Ok(2)));
+}
+
+#[apply(contract)]
+fn a_race_that_rests_on_a_suspended_future_does_not_keep_polling_it() {
+    let (pool, polls, waker) = (executors::fixed(1)?, Counter::default(), Log::default());
+    let (lane, finish) = (pool.serial(), Latch::default());
+    let (counted, last_waker, finished) = (polls.clone(), waker.clone(), finish.clone());
+    let future = std::future::poll_fn(move |cx| {
+        counted.add();
+        last_waker.push(cx.waker().clone());
+        if finished.is_open() { Poll::Ready(2) } else { Poll::Pending }
+    });
+    let (own, pool) = (lane.clone(), pool.clone());
+    let won = lane.submit(move || any_of([pool.spawn(future).unwrap(), own.submit(|| 1).unwrap()]).get())?;
+    let wakers = waker.wait_for(1);
+    give_it_a_chance();
+    assert_eq!(polls.get(), 1);
+    finish.open();
+    wakers[0].wake_by_ref();
+    assert_eq!(won.get(), Ok(Ok(2)));
+}

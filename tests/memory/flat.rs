@@ -2,7 +2,7 @@
 
 use std::future::pending;
 use std::pin::pin;
-use std::task::{Context, Waker};
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use macro_rules_attribute::apply;
@@ -117,4 +117,18 @@ fn submitting_and_cancelling_on_a_blocked_lane() {
     let lane = pool.serial();
     let _head = lane.submit(|| 0)?;
     assert_flat(MANY, |index| assert!(lane.submit(move || index).unwrap().cancel()));
+}
+
+#[apply(measured)]
+fn a_worker_that_waits_for_a_race_whose_runner_keeps_yielding() {
+    let (pool, (_unkept, never)) = (executors::fixed(1)?, Promise::new());
+    let (own, meter, mut left) = (pool.clone(), Meter::start(), MANY / 2);
+    let yielding = std::future::poll_fn(move |cx| {
+        left -= 1;
+        cx.waker().wake_by_ref();
+        if left == 0 { Poll::Ready(7) } else { Poll::Pending }
+    });
+    let won = pool.submit(move || any_of([own.spawn(yielding).unwrap(), never]).get())?;
+    assert_eq!(won.get(), Ok(Ok(7)));
+    assert_at_most(meter.peak(), RESERVE, "bytes at the peak");
 }

@@ -1,6 +1,6 @@
 //! What a waiting worker knows about the runners of the races that it waits for.
 
-use alloc::collections::VecDeque;
+use alloc::collections::{BTreeSet, VecDeque};
 
 use super::{Kind, Lead, TaskRef};
 
@@ -40,10 +40,16 @@ fn is_over(lead: &Lead) -> bool {
     lead.as_work().task().is_done()
 }
 
-/// Whether it stays a runner until it settles. A stage is one only while another thread is in the middle of it.
-fn is_lasting(lead: &Lead) -> bool {
+fn identity(lead: &Lead) -> (usize, bool) {
+    (core::ptr::from_ref(lead.as_work().task().header()).addr(), matches!(lead, Lead::Batch(_)))
+}
+
+/// Whether it is still a runner. A stage is one only while another thread is in the middle of it, and that thread
+/// rouses the stage's watchers when it lets go.
+fn is_runner(lead: &Lead) -> bool {
     let Lead::Task(task) = lead else { return true };
-    !task.kind().can_be_asked() || task.kind() == Kind::Future || task.due().is_some()
+    let is_lasting = !task.kind().can_be_asked() || task.kind() == Kind::Future || task.due().is_some();
+    is_lasting || task.state().is_running()
 }
 
 impl Race {
@@ -56,7 +62,9 @@ impl Race {
         };
         self.has_had_hope = true;
         if list.len() == list.capacity() {
-            list.retain(|lead| !is_over(lead));
+            // A task is noted again each time that it is queued.
+            let mut seen = BTreeSet::new();
+            list.retain(|lead| !is_over(lead) && seen.insert(identity(lead)));
             // So that the next sweep is as far off as this one was long.
             list.reserve(list.len());
         }
@@ -79,7 +87,7 @@ impl Race {
             return Prospect::Good;
         }
         while let Some(hope) = self.hopes.front() {
-            if is_lasting(hope) && !is_over(hope) {
+            if is_runner(hope) && !is_over(hope) {
                 return Prospect::RestsOn(hope.as_work().task().clone());
             }
             self.hopes.pop_front();

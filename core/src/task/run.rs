@@ -182,7 +182,9 @@ pub(super) fn run<B: Body>(mut held: Held<B>, runner: &Runner<'_>) {
         held.task().prepare_to_suspend();
         let phase = if B::KIND.runs_on_host() { state::QUEUED } else { state::RUNNING };
         match held.task().header().state.suspend(phase) {
-            Suspended::Idle => return,
+            Suspended::Idle if B::KIND.runs_on_host() => return,
+            // A race may have rested on this step.
+            Suspended::Idle => return held.task().watchers().iter().for_each(|(watcher, _)| watcher.rouse()),
             Suspended::Again if B::KIND.runs_on_host() => return held.release().resume_on(runner.home),
             Suspended::Again => {}
             Suspended::Ended => {

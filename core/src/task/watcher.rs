@@ -159,10 +159,12 @@ impl Watcher {
             if self.sleep(pool.filter(|_| stalls), stake == Stake::ForRoom || has_resort) {
                 continue;
             }
-            match race.take_resort() {
-                Some(resort) => self.follow(frame, &resort, Need::Certain)?,
-                None => return if ready() { Ok(()) } else { Err(TaskError::Deadlock) },
+            let Some(resort) = race.take_resort() else {
+                return if ready() { Ok(()) } else { Err(TaskError::Deadlock) };
             };
+            self.follow(frame, &resort, Need::Certain)?;
+            // It may only have been suspended, or another worker may have got to it first.
+            race.note(resort, Way::Open);
         }
     }
 
