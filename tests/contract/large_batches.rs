@@ -81,3 +81,18 @@ fn a_forced_stop_at_any_moment_runs_each_member_once() {
         assert_eq!(at_rest(&pool).submitted, MEMBERS as u64);
     }
 }
+
+#[apply(contract)]
+fn one_worker_keeps_the_order_of_the_members_behind_one_that_panics() {
+    let pool = executors::fixed(1)?;
+    for breaker in BLOCKERS {
+        let started = Arc::new(AtomicUsize::new(0));
+        let member = |index| {
+            let started = started.clone();
+            move || Some(started.fetch_add(1, Relaxed)).filter(|_| index != breaker).unwrap_or_else(boom)
+        };
+        let outcomes = pool.invoke_all((0..MEMBERS).map(member)).get()?;
+        let is_in_turn = |(index, outcome)| outcome == Ok(index) || index == breaker;
+        assert!(outcomes.into_iter().enumerate().all(is_in_turn));
+    }
+}

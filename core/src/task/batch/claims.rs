@@ -87,6 +87,12 @@ impl Ledger {
         self.common.len() + self.loans.iter().map(Loan::len).sum::<usize>()
     }
 
+    /// Puts the rest of the latest chunk back in front of the common range, if it ends where that begins.
+    pub(super) fn recall_latest(&mut self) {
+        let latest = self.loans.pop_if(|loan| loan.chunk.end.load(Relaxed) == self.common.start);
+        self.common.start -= latest.map_or(0, |loan| loan.recall().len());
+    }
+
     /// Takes every index that has not started, in order.
     pub(super) fn drain(&mut self) -> impl Iterator<Item = usize> + Clone + use<> {
         let mut ranges: Vec<_> = self.loans.drain(..).map(Loan::recall).collect();

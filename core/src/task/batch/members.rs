@@ -215,7 +215,12 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Members for Clo
                 }
             }
         };
-        on_trap(|_| leave(), || Frame::enter(Some(&batch.task), runner, work));
+        let trapped = |_: &str| {
+            // So that an only worker's successor goes on in order.
+            self.shared.claims.ledger().recall_latest();
+            leave();
+        };
+        on_trap(trapped, || Frame::enter(Some(&batch.task), runner, work));
         leave();
     }
 
