@@ -46,7 +46,11 @@ pub(crate) fn fence_all_threads() {
     while !membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED) {
         // Once it has agreed, the kernel fails only for lack of memory, which passes.
         let error = Error::last_os_error();
-        assert!(error.kind() == ErrorKind::OutOfMemory, "the membarrier system call was refused: {error}");
+        if error.kind() != ErrorKind::OutOfMemory {
+            // Unwinding would leave a lock open to two threads, or a batch without some of its members.
+            crate::platform::print_error(&format_args!("the membarrier system call was refused: {error}"));
+            std::process::abort();
+        }
     }
 }
 
