@@ -58,3 +58,16 @@ fn each_map_sees_the_context_that_it_was_attached_in() {
     promise.complete(0);
     assert_eq!(last.get(), Ok(111_119_929));
 }
+
+#[apply(contract)]
+fn a_map_that_was_attached_in_time_runs_on_the_completing_thread() {
+    let (pool, attacher) = (executors::fixed(1)?, thread_id());
+    for round in rounds(scaled(20_000)) {
+        let (promise, source) = pending();
+        let first = digits(source, 1..=2).map(move |_| u32::from(thread_id() == attacher));
+        pool.execute(move || _ = promise.complete(0))?;
+        let last = (0..round % 200).fold(first, |handle, _| handle.map(|n| n));
+        last.wait_timeout(PATIENCE)?;
+        assert_eq!(last.get(), Ok(0));
+    }
+}

@@ -146,6 +146,15 @@ fn a_series_can_continue_after_failures_and_reports_each() {
 }
 
 #[apply(contract)]
+fn a_run_that_returns_cancelled_ends_its_series_with_no_report() {
+    let errors = Log::default();
+    let clock = VirtualScheduler::with_on_error(errors.hook());
+    let series = clock.schedule_at_fixed_rate(ms(10), ms(10), || Err::<(), _>(CANCELLED))?;
+    clock.advance(HOUR);
+    assert_eq!((settled(series), errors.take()), (Err(CANCELLED), vec![]));
+}
+
+#[apply(contract)]
 fn a_series_can_cancel_itself() {
     let (timeline, (promise, itself)) = (Timeline::new(), Promise::<Canceller>::new());
     let (stamp, itself) = (timeline.stamp(), itself.share());

@@ -89,6 +89,9 @@ pub trait SchedulerExt: Scheduler {
     }
 
     /// Runs `task` as `plan` says. The handle never yields a value: it is cancelled or it fails.
+    ///
+    /// A run that returns [`TaskError::Cancelled`](crate::TaskError::Cancelled) is not reported, so a series can end itself
+    /// that way under [`OnFailure::Stop`](crate::OnFailure::Stop).
     fn schedule_periodic<F, R>(&self, plan: Periodic, task: F) -> Result<Handle<()>, Rejected<F>>
     where
         F: FnMut() -> R + Send + 'static,

@@ -106,6 +106,12 @@ impl Snapshot {
         self.0 & (WAITERS | ENLISTED | ARMED | CONTEXT) != 0
     }
 
+    /// Whether it is an idle stage that only its handle and its source know of.
+    #[inline]
+    pub(super) fn is_private(self) -> bool {
+        self.0 == HANDLE | (2 * REF)
+    }
+
     #[inline]
     pub(super) fn is_last_ref(self) -> bool {
         self.0 / REF == 1
@@ -163,13 +169,6 @@ impl State {
     /// Takes the body of a ready task that is in no queue of ours.
     pub(super) fn claim_loose(&self) -> bool {
         self.update(|s| (s & (QUEUED | SEATED) == QUEUED).then_some(s & !QUEUED | RUNNING | STARTED)).is_ok()
-    }
-
-    /// Takes the body of an idle stage that only its handle and its source know of.
-    #[inline]
-    pub(super) fn claim_private(&self) -> bool {
-        const PRIVATE: u64 = HANDLE | (2 * REF);
-        self.0.compare_exchange(PRIVATE, PRIVATE | RUNNING, AcqRel, Acquire).is_ok()
     }
 
     /// Takes the body in order to end the task without running it. The caller owes the debts.

@@ -7,6 +7,8 @@
 //!    It holds a value only if DONE was set by `State::finish`.
 //! 3. The cell lives while any [`TaskRef`] does. Its body and outcome are gone before the last one.
 //! 4. A body that **borrows** is dropped, with any outcome that has no ticket, before EXITED is set.
+//! 5. An **extensible** body that is not running belongs to the ticket while it holds the waiters' lock. So whoever
+//!    sets RUNNING on one passes through that lock before touching it.
 #![allow(unsafe_code)]
 
 mod reference;

@@ -8,8 +8,7 @@ use core::task::Poll;
 use crate::error::TaskError;
 use crate::platform::on_trap;
 use crate::task::run::{self, Runner};
-use crate::task::state::{RUNNING, Snapshot, Suspended};
-use crate::task::trampoline::{self, Deferred};
+use crate::task::state::Snapshot;
 use crate::task::{Body, Outcome};
 
 use super::{Cell, Front, Header, TaskRef, Typed};
@@ -46,7 +45,10 @@ impl<B: Body> Held<B> {
 
     #[inline]
     fn with_body<R>(&mut self, access: impl FnOnce(&mut ManuallyDrop<B>, &TaskRef) -> R) -> R {
-        // SAFETY: rule 1.
+        if B::EXTENSIBLE.is_some() {
+            drop(self.0.header().waiters.lock());
+        }
+        // SAFETY: rules 1 and 5.
         unsafe { self.0.0.cast::<Cell<B>>().as_ref().body.with_mut(|body| access(&mut *body, &self.0)) }
     }
 
@@ -189,18 +191,19 @@ impl<T> Ticket<T> {
         state.is_done() && (self.spent || state.is_cancelled() || holds_error())
     }
 
-    /// Lets `add` put `more` into the body, if that is an extensible `B` that nobody else is using.
+    /// Lets `add` put `more` into the body, if that is an extensible `B` that nobody else is using. It runs under a lock.
     #[inline]
     pub(crate) fn extend<B: Body + 'static, M>(&mut self, more: M, add: fn(&mut B, M)) -> Result<(), M> {
-        let Header { vtable, state, .. } = self.task.header();
-        if vtable.extensible.is_none_or(|body| body() != TypeId::of::<B>()) || !state.claim_private() {
+        let Header { vtable, state, waiters, .. } = self.task.header();
+        if vtable.extensible.is_none_or(|body| body() != TypeId::of::<B>()) {
             return Err(more);
         }
-        // SAFETY: rule 1, and the body's type has just been checked.
-        unsafe { self.task.0.cast::<Cell<B>>().as_ref().body.with_mut(|body| add(&mut *body, more)) };
-        if !matches!(state.suspend(RUNNING), Suspended::Idle) {
-            trampoline::perform(Deferred::Run(Claim(self.task.clone())));
+        let _keeps_claims_waiting = waiters.lock();
+        if !state.load().is_private() {
+            return Err(more);
         }
+        // SAFETY: rule 5, and the body's type has just been checked.
+        unsafe { self.task.0.cast::<Cell<B>>().as_ref().body.with_mut(|body| add(&mut *body, more)) };
         Ok(())
     }
 
