@@ -33,6 +33,12 @@ enum Command {
 }
 
 fn enter(name: &str, case: Case) -> Entry {
+    #[cfg(feature = "tracing")]
+    if name.ends_with("-in-span") {
+        tracing::subscriber::set_global_default(tracing_subscriber::registry()).expect("it is set once");
+        // Rounds run on this thread, which never leaves the span.
+        std::mem::forget(tracing::info_span!("benchmark").entered());
+    }
     workcrew_bench_ours::enter(name, case).or_else(|| workcrew_bench_peers::enter(name, case))
 }
 

@@ -107,6 +107,9 @@ pub fn all() -> Vec<Row> {
         real_work(),
         main_rows(Group::Ways),
         main_rows(Group::Tracing),
+        variants("tracing-span", &["execute", "submit"], |row| {
+            (row.group, row.in_span) = (Group::Tracing, true)
+        }),
         guards(),
         sweep::rows(),
         browser(),

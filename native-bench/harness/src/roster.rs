@@ -88,10 +88,15 @@ pub fn entrants(row: &Row) -> Vec<Entrant> {
         });
         return [OURS, "workcrew-main-thread", "rayon"].map(entrant).into_iter().chain(workerpool).collect();
     }
+    if row.in_span {
+        return ["workcrew-in-span", "rayon-in-span", "tokio-in-span", "threadpool-in-span"]
+            .map(entrant)
+            .into();
+    }
     let ours: &[&str] = match (row.group, case.workload) {
         (Group::Ways, Execute) => &[OURS, "workcrew-dyn", "workcrew-hooks"],
         (Group::Ways, _) => &[OURS, "workcrew-dyn", "workcrew-hooks", "workcrew-await"],
-        (Group::Tracing, _) => &[OURS, "workcrew-in-span"],
+        (_, Chain) => &[OURS, "workcrew-separate"],
         _ => &[OURS],
     };
     ours.iter().copied().chain(peers(&case)).map(entrant).collect()

@@ -75,6 +75,8 @@ pub struct Row {
     pub case: Case,
     pub task_length: Duration,
     pub neighbour: bool,
+    /// Every contestant carries a tracing span to each task.
+    pub in_span: bool,
     pub baseline: Option<Baseline>,
     pub targets: Vec<Target>,
     /// Filled in once the sizes are final.
@@ -89,6 +91,7 @@ impl Row {
             case: Case { workers: machine::cores(), ..Case::new(workload, tasks) },
             task_length: Duration::ZERO,
             neighbour: false,
+            in_span: false,
             baseline: None,
             targets: vec![Target { peer: None, ratio }],
             entrants: Vec::new(),

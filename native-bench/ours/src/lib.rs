@@ -27,17 +27,14 @@ pub fn enter(name: &str, case: Case) -> Entry {
     };
     let build = |builder: ThreadPoolBuilder| builder.build().expect("the settings are valid");
     match name {
-        "workcrew" => direct(build(builder), case),
+        "workcrew" | "workcrew-in-span" => direct(build(builder), case),
         "workcrew-hooks" => direct(build(builder.before_task(|| ()).after_task(|_| ())), case),
         "workcrew-dyn" => through(Arc::new(build(builder)) as Arc<dyn Executor>, case),
         #[cfg(not(target_family = "wasm"))]
         "workcrew-await" => from_tokio::enter(build(builder), case),
-        #[cfg(feature = "tracing")]
-        "workcrew-in-span" => {
-            tracing::subscriber::set_global_default(tracing_subscriber::registry()).expect("it is set once");
-            // Rounds run on this thread, which never leaves the span.
-            leak(tracing::info_span!("benchmark").entered());
-            direct(build(builder), case)
+        // `try_map` keeps a stage for each step, as any chain does whose type changes.
+        "workcrew-separate" => {
+            chain(case, |stage| stage.try_map(|value| Ok::<_, TaskError>(flat::chain_step(value))))
         }
         _ => None,
     }
@@ -48,6 +45,15 @@ fn through(executor: impl Executor + 'static, case: Case) -> Entry {
     flat::executing(ours, case).or_else(|| flat::submitting(ours, case))
 }
 
+fn chain(case: Case, link: impl Fn(Handle<u64>) -> Handle<u64> + 'static) -> Entry {
+    entry(move || {
+        let (promise, head) = Promise::new();
+        let tail = (0..case.tasks).fold(head, |stage, _| link(stage));
+        promise.complete(0);
+        tail.get().expect(SUCCEEDS)
+    })
+}
+
 fn direct(pool: ThreadPool, case: Case) -> Entry {
     let ours = leak(Ours(pool.clone()));
     match case.workload {
@@ -55,12 +61,7 @@ fn direct(pool: ThreadPool, case: Case) -> Entry {
             let racers = (0..case.batch).map(|_| move || Ok::<u64, TaskError>(value_of(index)));
             pool.invoke_any(racers).get().expect(SUCCEEDS)
         }),
-        Workload::Chain => entry(move || {
-            let (promise, head) = Promise::new();
-            let tail = (0..case.tasks).fold(head, |stage, _| stage.map(flat::chain_step));
-            promise.complete(0);
-            tail.get().expect(SUCCEEDS)
-        }),
+        Workload::Chain => chain(case, |stage| stage.map(flat::chain_step)),
         Workload::Serial => flat::in_lanes(case, || Ours(pool.serial())),
         Workload::Idle => {
             pool.schedule(DISTANT, || ()).expect(ADMITTED).detach();

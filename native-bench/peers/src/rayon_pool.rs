@@ -21,7 +21,7 @@ pub fn enter_rayon(threads: rayon::ThreadPool, case: Case) -> Entry {
     flat::executing(pool, case).or_else(|| flat::submitting(pool, case)).or_else(|| fork::joining(pool, case))
 }
 
-struct Rayon(rayon::ThreadPool);
+pub(crate) struct Rayon(pub(crate) rayon::ThreadPool);
 
 impl Execute for Rayon {
     fn execute(&self, task: impl Task<()>) {

@@ -23,7 +23,9 @@ pub trait Submit: Sync + 'static {
     fn submit_all(&self, tasks: impl Iterator<Item = impl Task<u64>>) -> u64;
 
     /// Submits one task and reads its result.
-    fn round_trip(&self, task: impl Task<u64>) -> u64;
+    fn round_trip(&self, task: impl Task<u64>) -> u64 {
+        self.submit_all([task].into_iter())
+    }
 
     /// Collects `work(index)` for every index, through the pool's batch interface if it has one.
     fn invoke_all(

@@ -1,6 +1,8 @@
 //! The peers on OS threads.
 
 mod chili_pool;
+#[cfg(feature = "tracing")]
+mod in_span;
 mod runtimes;
 mod thread_pools;
 
@@ -9,10 +11,7 @@ use workcrew_bench_workload::{Case, Entry};
 /// Sets up the peer of this name for a case.
 pub fn enter(name: &str, case: Case) -> Entry {
     match name {
-        "rayon" => {
-            let threads = rayon::ThreadPoolBuilder::new().num_threads(case.workers).build();
-            crate::enter_rayon(threads.expect("rayon starts"), case)
-        }
+        "rayon" => crate::enter_rayon(rayon_threads(case), case),
         "chili" => chili_pool::chili(case),
         "tokio" => runtimes::tokio(case),
         "tokio-blocking" => runtimes::tokio_blocking(case),
@@ -22,6 +21,12 @@ pub fn enter(name: &str, case: Case) -> Entry {
         "affinitypool" => thread_pools::affinitypool(case),
         "qubit" => thread_pools::qubit(case),
         "crossbeam-channel" => thread_pools::crossbeam_channel(case),
+        #[cfg(feature = "tracing")]
+        _ if name.ends_with("-in-span") => in_span::enter(name, case),
         _ => None,
     }
+}
+
+fn rayon_threads(case: Case) -> rayon::ThreadPool {
+    rayon::ThreadPoolBuilder::new().num_threads(case.workers).build().expect("rayon starts")
 }

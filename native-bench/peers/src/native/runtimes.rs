@@ -16,14 +16,18 @@ use workcrew_bench_workload::{Case, Entry, Task, Workload, leak, value_of};
 /// How many tasks a lane takes from its channel at once.
 const LANE_BATCH: usize = 256;
 
-/// Tasks as futures on the multi-threaded runtime.
-pub fn tokio(case: Case) -> Entry {
+pub fn tokio_runtime(case: Case) -> Runtime {
     let mut builder = Builder::new_multi_thread();
     // The time driver makes parking dearer, so only the workloads that need it have it.
     if matches!(case.workload, Workload::Timers | Workload::Lateness) {
         builder.enable_time();
     }
-    let pool = leak(Tokio(builder.worker_threads(case.workers).build().expect("tokio starts")));
+    builder.worker_threads(case.workers).build().expect("tokio starts")
+}
+
+/// Tasks as futures on the multi-threaded runtime.
+pub fn tokio(case: Case) -> Entry {
+    let pool = leak(Tokio(tokio_runtime(case)));
     match case.workload {
         Workload::Serial => flat::in_lanes(case, || TokioLane::new(&pool.0)),
         Workload::InvokeAny => flat::racing(case, move |index| {
@@ -42,7 +46,7 @@ pub fn tokio(case: Case) -> Entry {
 
 struct Tokio(Runtime);
 
-async fn joined(handle: JoinHandle<u64>) -> u64 {
+pub async fn joined(handle: JoinHandle<u64>) -> u64 {
     handle.await.expect("tasks succeed")
 }
 

@@ -16,7 +16,7 @@ pub fn threadpool(case: Case) -> Entry {
     flat::executing(pool, case).or_else(|| flat::submitting(pool, case))
 }
 
-struct Threadpool(threadpool::ThreadPool);
+pub struct Threadpool(pub threadpool::ThreadPool);
 
 impl Execute for Threadpool {
     fn execute(&self, task: impl Task<()>) {
