@@ -100,3 +100,21 @@ fn a_race_that_rests_on_a_suspended_future_does_not_keep_polling_it() {
     wakers[0].wake_by_ref();
     assert_eq!(won.get(), Ok(Ok(2)));
 }
+
+#[apply(contract)]
+fn a_worker_whose_race_rests_on_the_exit_of_a_cancelled_task_counts_as_waiting() {
+    let (pool, gate, elsewhere) = (executors::fixed(2)?, Gate::default(), executors::fixed(1)?);
+    let cancelled = elsewhere.submit(gate.task())?;
+    gate.wait_for(1);
+    assert!(cancelled.cancel());
+    let (lane, in_lane) = (pool.serial(), Latch::default());
+    let (own, entered, exited) = (lane.clone(), in_lane.opener(), cancelled.canceller().exited());
+    let won = lane.submit(move || {
+        entered();
+        any_of([own.submit(|| ()).unwrap(), exited]).get()
+    })?;
+    in_lane.wait();
+    assert_eq!(on_worker(&pool, |pool| pool.invoke_any([|| succeeds(2); 2]).get()), Ok(2));
+    gate.open();
+    assert_eq!(won.get(), Ok(Ok(())));
+}

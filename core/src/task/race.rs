@@ -1,8 +1,9 @@
 //! What a waiting worker knows about the runners of the races that it waits for.
 
 use alloc::collections::{BTreeSet, VecDeque};
+use alloc::vec::Vec;
 
-use super::{Kind, Lead, TaskRef};
+use super::{Kind, Lead, TaskRef, Until};
 
 /// What following a lead has shown.
 pub(super) enum Way {
@@ -10,6 +11,8 @@ pub(super) enum Way {
     Passed,
     /// It may win a race without this thread.
     Open,
+    /// It is a runner that has settled and is still running, so the race is for its exit.
+    Leaving,
     /// It is a runner in a race that this thread could run.
     Resort,
     /// It is a runner in a race that can only start after the wait.
@@ -20,8 +23,8 @@ pub(super) enum Way {
 pub(super) enum Prospect {
     /// Nothing speaks against it.
     Good,
-    /// Some runner is barred, and it is good for as long as this task has not settled.
-    RestsOn(TaskRef),
+    /// Some runner is barred, and it is good until this task has got that far.
+    RestsOn(TaskRef, Until),
     /// Some runner is barred, and the others have moved on since they were followed.
     Stale,
     /// Every runner is barred.
@@ -32,6 +35,7 @@ pub(super) enum Prospect {
 pub(super) struct Race {
     resorts: VecDeque<Lead>,
     hopes: VecDeque<Lead>,
+    leaving: Vec<TaskRef>,
     has_had_hope: bool,
     is_barred: bool,
 }
@@ -57,6 +61,12 @@ impl Race {
         let list = match way {
             Way::Passed => return,
             Way::Barred => return self.is_barred = true,
+            Way::Leaving => {
+                let task = lead.as_work().task();
+                self.leaving.retain(|other| !other.state().has_exited() && !other.is(task));
+                self.has_had_hope = true;
+                return self.leaving.push(task.clone());
+            }
             Way::Open => &mut self.hopes,
             Way::Resort => &mut self.resorts,
         };
@@ -88,9 +98,12 @@ impl Race {
         }
         while let Some(hope) = self.hopes.front() {
             if is_runner(hope) && !is_over(hope) {
-                return Prospect::RestsOn(hope.as_work().task().clone());
+                return Prospect::RestsOn(hope.as_work().task().clone(), Until::Done);
             }
             self.hopes.pop_front();
+        }
+        if let Some(task) = self.leaving.iter().find(|task| !task.state().has_exited()) {
+            return Prospect::RestsOn(task.clone(), Until::Exited);
         }
         if self.has_had_hope { Prospect::Stale } else { Prospect::None }
     }

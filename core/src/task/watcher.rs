@@ -10,7 +10,8 @@ use core::task::Waker;
 use core::time::Duration;
 
 use super::race::{Prospect, Race, Way};
-use super::{BatchRef, Frame, Home, Kind, Runner, TaskRef, Until, Why, current, trampoline};
+use super::wait::park_until;
+use super::{BatchRef, Frame, Home, Kind, Runner, TaskRef, Why, after, current, trampoline};
 use crate::error::TaskError;
 use crate::platform;
 use crate::sync::{Arc, AtomicBool, Lock, Patience, SeqCst};
@@ -145,10 +146,11 @@ impl Watcher {
                 Prospect::None => return Err(TaskError::Deadlock),
                 _ if !platform::can_block() && !has_resort => return Err(TaskError::WouldBlock),
                 Prospect::Stale => {
-                    platform::park(Some(SECOND_LOOK));
+                    // One park would not do: this thread's own news has left it a wake-up.
+                    park_until(after(platform::now(), SECOND_LOOK), || self.is_woken());
                     return Ok(());
                 }
-                Prospect::RestsOn(hope) => Some(hope.listen(Until::Done, self.clone().into())),
+                Prospect::RestsOn(hope, until) => Some(hope.listen(until, self.clone().into())),
                 Prospect::Good => None,
             };
             if core::mem::take(&mut may_spin) && Patience::spin_on_this_thread(|| self.is_woken()) {
@@ -190,7 +192,8 @@ impl Watcher {
         let task = lead.as_work().task();
         let may_win = |is_runner| if is_runner && need == Need::Possible { Way::Open } else { Way::Passed };
         if task.is_done() {
-            return Ok(may_win(true));
+            let is_leaving = need == Need::Possible && !task.state().has_exited();
+            return Ok(if is_leaving { Way::Leaving } else { may_win(true) });
         }
         let mut is_carried = false;
         if let Lead::Task(task) = lead {
