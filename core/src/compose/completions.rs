@@ -17,7 +17,8 @@ use crate::task::{Frame, Handle, Home, Lead, Need, TaskRef, Watcher};
 ///
 /// It is an [`Iterator`] that blocks, and a [`Stream`](futures_core::Stream). Both end when nothing is outstanding.
 /// If the iterator cannot wait, it yields [`TaskError::WouldBlock`] or [`TaskError::Deadlock`] once and then ends;
-/// the handles stay in the set.
+/// the handles stay in the set. A worker that iterates runs the queued tasks itself only as a last resort, as for
+/// `invoke_any`, because one of them might take far longer than the next arrival.
 ///
 /// ```
 /// # use {core::time::Duration, workcrew::prelude::*};

@@ -3,8 +3,8 @@
 use core::fmt;
 use core::task::Poll;
 
-use super::watcher::{Lead, Need};
-use super::{Body, Handle, Kind, Listener, Outcome, Start, TaskRef, Until, create};
+use super::watcher::Need;
+use super::{Body, Handle, Kind, Lead, Listener, Outcome, Start, TaskRef, Until, create};
 
 /// A cloneable way to cancel a task, and to wait for its body to exit.
 ///

@@ -21,6 +21,7 @@ pub(crate) mod trampoline;
 mod wait;
 mod waiters;
 mod watcher;
+mod work;
 
 pub use batch::Batch;
 pub(crate) use batch::{All, Any, BatchRef, Kept, Sink, new_batch, new_borrowing_batch};
@@ -34,8 +35,8 @@ pub use handle::Handle;
 pub(crate) use home::{Blocks, Home};
 pub(crate) use host::{Clock, Host, Lease, NEVER, Refused, Seat, Why, after};
 pub use job::Job;
-pub(crate) use job::Work;
 pub(crate) use roster::{Closing, Roster};
 pub(crate) use run::{Runner, TaskHooks, for_each_surely, report};
 pub(crate) use waiters::{Listener, Until};
-pub(crate) use watcher::{Lead, Need, Stake, Watcher};
+pub(crate) use watcher::{Need, Stake, Watcher};
+pub(crate) use work::{Lead, Work};

@@ -4,8 +4,8 @@ use alloc::vec::Vec;
 use core::task::Waker;
 use core::time::Duration;
 
-use super::watcher::{self, Lead, Need, Stake, Watcher};
-use super::{Frame, Kind, NEVER, TaskRef, Until, after, current, trampoline};
+use super::watcher::{self, Need, Stake, Watcher};
+use super::{Frame, Kind, Lead, NEVER, TaskRef, Until, after, current, trampoline};
 use crate::error::TaskError;
 use crate::platform;
 use crate::sync::{Arc, Patience, STREAM_PAUSE, pause_for};

@@ -10,8 +10,8 @@ use slab::Slab;
 use super::context::Context;
 use super::run::for_each_surely;
 use super::state::{self, Snapshot};
-use super::watcher::{Lead, Need, Watcher};
-use super::{Lease, TaskRef};
+use super::watcher::{Need, Watcher};
+use super::{Lead, Lease, TaskRef};
 use crate::sync::{Arc, Weak};
 
 pub(super) enum Waiters {

@@ -11,20 +11,13 @@ use core::time::Duration;
 
 use super::race::{Prospect, Race, Way};
 use super::wait::park_until;
-use super::{BatchRef, Frame, Home, Kind, Runner, TaskRef, Why, after, current, trampoline};
+use super::{Frame, Home, Kind, Lead, Runner, TaskRef, Why, after, current, trampoline};
 use crate::error::TaskError;
 use crate::platform;
 use crate::sync::{Arc, AtomicBool, Lock, Patience, SeqCst};
 
 /// How long a wait lets other threads get on with their stages before it follows a race afresh.
 const SECOND_LOOK: Duration = Duration::from_millis(1);
-
-/// Work that a wait depends on.
-#[derive(Clone)]
-pub(crate) enum Lead {
-    Task(TaskRef),
-    Batch(BatchRef),
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Need {
