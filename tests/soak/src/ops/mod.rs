@@ -41,6 +41,7 @@ const PLAIN: &[(usize, Operation)] = weighted![
 const RICH: &[(usize, Operation)] = weighted![
     2 tasks::panic_in_drop,
     2 tasks::submit_when_room,
+    1 tasks::flood,
     3 tasks::invoke_all,
     3 tasks::invoke_any,
     4 time::schedule,

@@ -42,6 +42,22 @@ pub fn burst(client: &mut Client) {
     }
 }
 
+/// Now and then, enough tiny tasks for a thread to become a lock's favourite, or for a batch's chunks to grow long.
+pub fn flood(client: &mut Client) {
+    let most = client.ledger.host.most_operations.pow(2) / 4;
+    let count = if client.rng.u32(..16) == 0 { client.rng.u32(..most) } else { 0 };
+    let task = |_| {
+        let token = client.ledger.token();
+        move || drop(token)
+    };
+    let tasks: Vec<_> = (0..count).map(task).collect();
+    if client.rng.bool() {
+        return tasks.into_iter().for_each(|task| _ = client.pool.execute(task));
+    }
+    let (all, value) = (client.pool.invoke_all(tasks), client.value());
+    client.hold(all.map(move |outcomes| (assert_eq!(outcomes.len(), count as usize), value).1));
+}
+
 pub fn settle(client: &mut Client) {
     let held = client.take();
     client.settle(held);
