@@ -21,7 +21,7 @@ fn a_panic_skips_the_later_maps_and_reaches_recover() {
     let broken = digits(digits(source, 1..=3).map(|_| boom::<u32>()), 4..=6);
     let mended = digits(broken.recover(|error| is_boom(&error).into()), 7..=9);
     executors::fixed(1)?.execute(move || _ = promise.complete(0))?;
-    assert_eq!(from_afar(mended), Ok(1789));
+    assert_eq!(mended.get(), Ok(1789));
 }
 
 #[apply(contract)]

@@ -123,7 +123,7 @@ fn a_panic_in_a_stage_that_a_worker_runs_fails_the_rest_of_the_chain() {
     let (pool, gate) = busy(workers(1));
     let chain = pool.submit(|| 1)?.map(|_| boom::<u32>()).map(|value| value + 1);
     gate.open();
-    assert_boom(from_afar(chain));
+    assert_boom(chain.get());
     assert_eq!(at_rest(&pool).threads, 1);
 }
 

@@ -287,3 +287,25 @@ fn a_slow_stage_on_a_shared_handle_does_not_hold_up_those_who_wait_for_it() {
     gate.open();
     assert_eq!(slow.get(), Ok(()));
 }
+
+#[apply(contract)]
+fn a_task_that_waits_for_a_stage_does_not_run_it() {
+    let (waiters, settlers) = (executors::fixed(1)?, executors::fixed(1)?);
+    for round in rounds(scaled(5_000)) {
+        let (promise, source) = pending();
+        let stage = source.map(|_| thread_id());
+        let waiter = waiters.submit(move || stage.get() != Ok(thread_id()))?;
+        settlers.execute(move || (spin(round as u32 % 500), _ = promise.complete(0)).1)?;
+        assert_eq!(waiter.get(), Ok(true));
+    }
+}
+
+#[apply(contract)]
+fn a_stage_may_wait_for_a_later_stage_of_the_same_shared_handle() {
+    let ((promise, source), (give, sibling)) = (pending(), Promise::<Handle<u32>>::new());
+    let shared = source.share();
+    let first = shared.clone().map(|_| sibling.get()?.get());
+    give.complete(shared.map(|n| n + 1));
+    promise.complete(1);
+    assert_eq!(settled(first), Ok(Ok(2)));
+}

@@ -125,14 +125,6 @@ pub fn settled<T: Send + 'static>(handle: Handle<T>) -> Result<T, TaskError> {
     handle.get()
 }
 
-/// Waits for the outcome and takes no part. On a Worker the test is a task, so its `get` may run a stage, and a
-/// panic there would take the test with it.
-#[track_caller]
-pub fn from_afar<T: Send + 'static>(handle: Handle<T>) -> Result<T, TaskError> {
-    handle.wait_timeout(HOUR).unwrap();
-    settled(handle)
-}
-
 pub fn pending() -> (Promise<u32>, Handle<u32>) {
     Promise::new()
 }

@@ -11,7 +11,7 @@ use core::task::{Context, Poll, Waker};
 use super::IntoHandle;
 use crate::error::TaskError;
 use crate::sync::{Arc, Lock, Weak};
-use crate::task::{Frame, Handle, Home, Lead, Need, TaskRef, Watcher};
+use crate::task::{Asker, Frame, Handle, Home, Need, TaskRef, Watcher};
 
 /// A set of handles that yields each outcome as it arrives, with the number that `push` gave its handle.
 ///
@@ -124,11 +124,6 @@ impl<T> Completions<T> {
         self.handles().find_map(|handle| handle.task().home().as_deref().cloned())
     }
 
-    /// Tells the workers that wait for `waiting` about the handles.
-    pub(super) fn reveal_to(&mut self, waiting: &TaskRef, need: Need) {
-        waiting.watchers().into_iter().for_each(|(watcher, own)| self.tell(&watcher, need.max(own)));
-    }
-
     /// How much a wait for the next outcome needs each handle.
     fn need(&self) -> Need {
         if self.len() == 1 { Need::Certain } else { Need::Possible }
@@ -139,7 +134,7 @@ impl<T> Completions<T> {
         let watcher =
             self.watcher.take().filter(|watcher| watcher.is_for_this_thread()).unwrap_or_else(Watcher::new);
         if Frame::current(|frame| frame.is_some()) {
-            self.tell(&watcher, self.need());
+            self.reveal(Asker { watcher: &watcher, need: self.need() });
         }
         let awaited = self.outstanding[&oldest].task().clone();
         let mut arrived = None;
@@ -152,12 +147,14 @@ impl<T> Completions<T> {
         Ok(arrived)
     }
 
-    fn tell(&mut self, watcher: &Arc<Watcher>, need: Need) {
+    /// Tells a waiting worker about the handles that are new to it.
+    pub(super) fn reveal(&mut self, asker: Asker<'_>) {
+        let watcher = asker.watcher;
         // The last handle is told again, because the need for it may have grown.
         let known =
             self.told.iter().find(|(other, _)| other.as_ptr() == Arc::as_ptr(watcher) && self.len() > 1);
         let news = self.outstanding.range(known.map_or(0, |(_, count)| *count)..);
-        news.for_each(|(_, handle)| watcher.tell(Lead::Task(handle.task().clone()), need));
+        news.for_each(|(_, handle)| asker.tell(handle.task()));
         self.told.retain(|(other, _)| other.strong_count() > 0 && other.as_ptr() != Arc::as_ptr(watcher));
         self.told.push((Arc::downgrade(watcher), self.pushed));
     }
@@ -197,8 +194,11 @@ impl<T> futures_core::Stream for Completions<T> {
         if let Some((number, mut handle)) = self.next_settled(Some(cx.waker().clone())) {
             return Poll::Ready(handle.take().map(|outcome| (number, outcome)));
         }
-        let need = self.need();
-        Frame::current(|frame| frame?.task.map(|waiting| self.reveal_to(waiting, need)));
+        for (watcher, need) in Frame::current(|frame| frame?.task.map(TaskRef::watchers)).unwrap_or_default()
+        {
+            let asker = Asker { watcher: &watcher, need }.at_most(self.need());
+            self.reveal(asker);
+        }
         Poll::Pending
     }
 }

@@ -5,7 +5,7 @@ use core::task::Poll;
 
 use super::{Completions, IntoHandle};
 use crate::error::TaskError;
-use crate::task::{Body, Handle, Kind, Need, Outcome, Start, TaskRef, create};
+use crate::task::{Asker, Body, Handle, Kind, Need, Outcome, Start, TaskRef, create};
 
 /// Waits for every handle and yields their values in input order, or else the leftmost failure.
 ///
@@ -58,7 +58,6 @@ impl<T: Send> Body for AllOf<T> {
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<Vec<T>>> {
         while !self.inputs.is_empty() {
             let Some((number, mut handle)) = self.inputs.next_settled(Some(task.clone().into_waker())) else {
-                self.inputs.reveal_to(task, Need::Certain);
                 return Poll::Pending;
             };
             if self.fails_fast && handle.has_failed() {
@@ -68,6 +67,10 @@ impl<T: Send> Body for AllOf<T> {
         }
         self.settled.sort_unstable_by_key(|(number, _)| *number);
         Poll::Ready(self.settled.iter_mut().filter_map(|(_, handle)| handle.take()).collect())
+    }
+
+    fn reveal(&mut self, _: &TaskRef, asker: Asker<'_>) {
+        self.inputs.reveal(asker);
     }
 
     fn abort(&mut self, _: &TaskRef, _: &TaskError) {
@@ -85,13 +88,12 @@ impl<T: Send> Body for AnyOf<T> {
         if self.0.is_empty() {
             return Poll::Ready(Err(TaskError::all_failed(Vec::new())));
         }
-        match self.0.next_settled(Some(task.clone().into_waker())) {
-            Some((_, mut winner)) => winner.poll_for(task),
-            None => {
-                self.0.reveal_to(task, Need::Possible);
-                Poll::Pending
-            }
-        }
+        let winner = self.0.next_settled(Some(task.clone().into_waker()));
+        winner.map_or(Poll::Pending, |(_, mut winner)| winner.poll_for(task))
+    }
+
+    fn reveal(&mut self, _: &TaskRef, asker: Asker<'_>) {
+        self.0.reveal(asker.at_most(Need::Possible));
     }
 
     fn abort(&mut self, _: &TaskRef, _: &TaskError) {

@@ -10,7 +10,7 @@ use core::any::{Any, TypeId};
 use core::task::{Poll, ready};
 
 use crate::error::TaskError;
-use crate::task::{Body, Handle, Kind, Outcome, TaskRef, context};
+use crate::task::{Asker, Body, Handle, Kind, Outcome, TaskRef, context};
 
 type Map<T> = Box<dyn FnOnce(T) -> T + Send>;
 
@@ -29,6 +29,10 @@ impl<T: Send + 'static> Body for Maps<T> {
         let apply =
             |value, map: Map<T>| if task.is_done() { Err(TaskError::Cancelled) } else { Ok(map(value)) };
         Poll::Ready(core::mem::take(&mut self.maps).into_iter().try_fold(value, apply))
+    }
+
+    fn reveal(&mut self, _: &TaskRef, asker: Asker<'_>) {
+        asker.tell(self.source.task());
     }
 
     fn abort(&mut self, _: &TaskRef, _: &TaskError) {

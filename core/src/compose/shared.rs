@@ -11,7 +11,7 @@ use crate::executor::Executor;
 use crate::sync::{Arc, AtomicBool, Lock, Relaxed};
 use crate::task::trampoline::{self, Deferred};
 use crate::task::{
-    Body, Frame, Handle, Home, Kind, Listener, Outcome, Start, TaskRef, Until, create, report,
+    Asker, Body, Handle, Home, Kind, Listener, Outcome, Start, TaskRef, Until, create, report,
 };
 
 /// A handle that can be cloned. Each clone is a consumer of its own, and gets a copy of the outcome.
@@ -131,13 +131,12 @@ impl<T: Clone + Send + Sync + 'static> SharedHandle<T> {
         outcome.map_or(Err(TaskError::Cancelled), |outcome| Outcome::clone(&outcome))
     }
 
-    /// The outcome, or else a wake-up when there is one. The current task is the one that waits.
+    /// The outcome, or else a wake-up when there is one.
     fn poll_with(&mut self, until: Until, waker: &Waker) -> Poll<Outcome<T>> {
         if self.is_done() {
             return Poll::Ready(self.read());
         }
         self.consumer.get_mut().listener = Some(self.filler.listen(until, waker.clone()));
-        Frame::current(|frame| frame?.task.map(|waiting| self.filler.reveal_to(waiting)));
         Poll::Pending
     }
 
@@ -197,6 +196,7 @@ impl<T: Clone + Send + Sync + 'static> Future for SharedHandle<T> {
     type Output = Result<T, TaskError>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        self.filler.reveal_to_poller();
         self.poll_with(Until::Done, cx.waker())
     }
 }
@@ -217,6 +217,10 @@ impl<T: Clone + Send + Sync + 'static> Body for Relay<T> {
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<T>> {
         self.0.filler.home().inspect(|home| _ = task.adopt(home));
         task.with_waker(|waker| self.0.poll_with(Until::Announced, waker))
+    }
+
+    fn reveal(&mut self, _: &TaskRef, asker: Asker<'_>) {
+        asker.tell(&self.0.filler);
     }
 
     fn abort(&mut self, _: &TaskRef, error: &TaskError) {

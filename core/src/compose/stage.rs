@@ -1,7 +1,8 @@
 //! Stages: what happens to a handle's outcome next.
 //!
 //! A stage is a task that owns its source's handle and is woken by it. It runs inline: on the thread that settles
-//! the source, or on the one that attaches it if that is over. Cancelling a stage cancels its source.
+//! the source, or on the one that attaches it if that is over. Another stage that waits for it just then may run it
+//! too. Cancelling a stage cancels its source.
 
 use core::task::Poll;
 
@@ -9,7 +10,9 @@ use crate::error::{BoxError, Rejected, TaskError};
 use crate::executor::{Executor, agenda_of};
 use crate::platform::contain;
 use crate::task::trampoline::{self, Deferred};
-use crate::task::{Body, Call, Frame, Handle, Kind, Outcome, Plain, Start, TaskRef, Work, create, report};
+use crate::task::{
+    Asker, Body, Call, Frame, Handle, Kind, Outcome, Plain, Start, TaskRef, Work, create, report,
+};
 
 /// What can stand for a handle: a [`Handle`], a [`SharedHandle`](crate::SharedHandle), or what `submit` returns.
 pub trait IntoHandle {
@@ -43,7 +46,6 @@ impl<T> Handle<T> {
         // A chain that began with no executor belongs to the first that it meets, whose `on_error` hears of it.
         self.task().home().inspect(|home| _ = stage.adopt(home));
         if !self.is_done() {
-            self.task().reveal_to(stage);
             self.task().wake_when_done(stage.clone().into_waker());
         }
         self.take().map_or(Poll::Pending, Poll::Ready)
@@ -182,6 +184,10 @@ impl<T: Send, U: Send, F: FnOnce(Outcome<T>) -> Outcome<U> + Send> Body for Then
         self.source.poll_for(task).map(|outcome| self.step.take().expect(ONCE)(outcome))
     }
 
+    fn reveal(&mut self, _: &TaskRef, asker: Asker<'_>) {
+        asker.tell(self.source.task());
+    }
+
     fn abort(&mut self, _: &TaskRef, _: &TaskError) {
         self.source.cancel_upstream();
     }
@@ -208,6 +214,13 @@ impl<T: Send, U: Send, F: FnOnce(T) -> Handle<U> + Send> Body for Compose<T, U, 
         }
     }
 
+    fn reveal(&mut self, _: &TaskRef, asker: Asker<'_>) {
+        match self {
+            Self::Source(source, _) => asker.tell(source.task()),
+            Self::Inner(inner) => asker.tell(inner.task()),
+        }
+    }
+
     fn abort(&mut self, _: &TaskRef, _: &TaskError) {
         match self {
             Self::Source(source, _) => source.cancel_upstream(),
@@ -229,14 +242,19 @@ impl<T: Send, U: Send, V: Send, F: FnOnce(T, U) -> V + Send> Body for Both<T, U,
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<V>> {
         let pending = [self.left.task(), self.right.task()].into_iter().find(|input| !input.is_done());
         if let Some(first) = pending {
-            self.left.task().reveal_to(task);
-            self.right.task().reveal_to(task);
             first.wake_when_done(task.clone().into_waker());
             return Poll::Pending;
         }
         // A failure on the right that is not taken is reported when its handle drops.
         let left = core::task::ready!(self.left.poll_for(task))?;
         self.right.poll_for(task).map_ok(|right| self.merge.take().expect(ONCE)(left, right))
+    }
+
+    fn reveal(&mut self, _: &TaskRef, asker: Asker<'_>) {
+        let inputs = [self.left.task(), self.right.task()];
+        // Once both have settled, the step is on its way, and a race must know that.
+        let is_due = inputs.iter().all(|input| input.is_done());
+        inputs.into_iter().filter(|input| is_due || !input.is_done()).for_each(|input| asker.tell(input));
     }
 
     fn abort(&mut self, _: &TaskRef, _: &TaskError) {

@@ -7,7 +7,7 @@ use core::time::Duration;
 use crate::error::{RejectReason, TaskError};
 use crate::executor::{Scheduler, system_home};
 use crate::sync::Relaxed;
-use crate::task::{Body, Handle, Home, Kept, Kind, Outcome, Start, TaskRef, after, create};
+use crate::task::{Asker, Body, Handle, Home, Kept, Kind, Outcome, Start, TaskRef, after, create};
 
 impl<T: Send + 'static> Handle<T> {
     /// Fails with [`TaskError::TimedOut`], and cancels the work, if it has not settled after `limit`.
@@ -114,6 +114,10 @@ impl<T: Send> Body for Harvest<T> {
             (Ok(()) | Err(TaskError::TimedOut), outcomes) => Ok(outcomes),
             (Err(error), _) => Err(error),
         })
+    }
+
+    fn reveal(&mut self, _: &TaskRef, asker: Asker<'_>) {
+        asker.tell(self.batch.task());
     }
 
     fn abort(&mut self, _: &TaskRef, _: &TaskError) {

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::pin::Pin;
 use core::task::{Context, Poll};
 
-use super::TaskRef;
+use super::{Asker, TaskRef};
 use crate::error::{BoxError, TaskError};
 
 pub(crate) type Outcome<T> = Result<T, TaskError>;
@@ -51,7 +51,7 @@ impl Kind {
         !matches!(self, Self::Turn | Self::Alarm | Self::Observer | Self::Promise)
     }
 
-    /// Whether an extra step is harmless and shows what the task is waiting for.
+    /// Whether it can show what it is waiting for: a future by an extra poll, the others by [`Body::reveal`].
     pub(super) const fn can_be_asked(self) -> bool {
         matches!(self, Self::Future | Self::Stage | Self::Batch | Self::Observer | Self::Relay)
     }
@@ -68,6 +68,9 @@ pub(crate) trait Body: Send {
 
     /// Takes one step. Before returning `Pending` it arranges for `task` to be woken.
     fn step(&mut self, task: &TaskRef) -> Poll<Outcome<Self::Output>>;
+
+    /// Tells a waiting worker what this idle task waits for. It runs under a lock, and must do nothing else.
+    fn reveal(&mut self, _task: &TaskRef, _asker: Asker<'_>) {}
 
     /// The task ends with `error` before the body has finished.
     fn abort(&mut self, _task: &TaskRef, _error: &TaskError) {}

@@ -3,8 +3,7 @@
 use core::fmt;
 use core::task::Poll;
 
-use super::watcher::Need;
-use super::{Body, Handle, Kind, Lead, Listener, Outcome, Start, TaskRef, Until, create};
+use super::{Asker, Body, Handle, Kind, Listener, Outcome, Start, TaskRef, Until, create};
 
 /// A cloneable way to cancel a task, and to wait for its body to exit.
 ///
@@ -72,9 +71,10 @@ impl Body for Observer {
             }
         }
         self.listener.get_or_insert_with(|| self.observed.listen(self.until, task.clone().into_waker()));
-        if task.state().is_watched() {
-            task.reveal(&Lead::Task(self.observed.clone()), Need::Certain);
-        }
         Poll::Pending
+    }
+
+    fn reveal(&mut self, _: &TaskRef, asker: Asker<'_>) {
+        asker.tell(&self.observed);
     }
 }

@@ -6,7 +6,7 @@ use core::pin::Pin;
 use core::task::{Context, Poll};
 use core::time::Duration;
 
-use super::{Body, Canceller, Frame, Kind, Outcome, Promised, Start, TaskRef, Ticket, create, wait};
+use super::{Body, Canceller, Kind, Outcome, Promised, Start, TaskRef, Ticket, create, wait};
 use crate::error::TaskError;
 use crate::sync::Relaxed;
 
@@ -156,7 +156,7 @@ impl<T> Future for Handle<T> {
         if self.is_done() || self.task().set_waker(cx.waker().clone()).is_err() {
             return self.take().map_or(Poll::Pending, Poll::Ready);
         }
-        Frame::current(|frame| frame?.task.map(|waiting| self.task().reveal_to(waiting)));
+        self.task().reveal_to_poller();
         Poll::Pending
     }
 }

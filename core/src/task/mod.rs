@@ -38,5 +38,5 @@ pub use job::Job;
 pub(crate) use roster::{Closing, Roster};
 pub(crate) use run::{Runner, TaskHooks, for_each_surely, report};
 pub(crate) use waiters::{Listener, Until};
-pub(crate) use watcher::{Need, Stake, Watcher};
+pub(crate) use watcher::{Asker, Need, Stake, Watcher};
 pub(crate) use work::{Lead, Work};

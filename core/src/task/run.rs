@@ -183,8 +183,7 @@ pub(super) fn run<B: Body>(mut held: Held<B>, runner: &Runner<'_>) {
         let phase = if B::KIND.runs_on_host() { state::QUEUED } else { state::RUNNING };
         match held.task().header().state.suspend(phase) {
             Suspended::Idle if B::KIND.runs_on_host() => return,
-            // A race may have rested on this step.
-            Suspended::Idle => return held.task().watchers().iter().for_each(|(watcher, _)| watcher.rouse()),
+            Suspended::Idle => return held.task().answer_watchers(),
             Suspended::Again if B::KIND.runs_on_host() => return held.release().resume_on(runner.home),
             Suspended::Again => {}
             Suspended::Ended => {

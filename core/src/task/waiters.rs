@@ -10,8 +10,8 @@ use slab::Slab;
 use super::context::Context;
 use super::run::for_each_surely;
 use super::state::{self, Snapshot};
-use super::watcher::{Need, Watcher};
-use super::{Lead, Lease, TaskRef};
+use super::watcher::{Asker, Need, Watcher};
+use super::{Frame, Lead, Lease, TaskRef};
 use crate::sync::{Arc, Weak};
 
 pub(super) enum Waiters {
@@ -251,12 +251,22 @@ impl TaskRef {
         }
     }
 
-    /// Tells the workers that wait for `waiting` that it waits for this task, unless that is over.
-    #[inline]
-    pub(crate) fn reveal_to(&self, waiting: &Self) {
-        if waiting.state().is_watched() && !self.is_done() {
-            waiting.reveal(&Lead::Task(self.clone()), Need::Certain);
+    /// Tells the workers that wait for this stage what it waits for after a step.
+    pub(super) fn answer_watchers(&self) {
+        for (watcher, need) in self.watchers() {
+            self.ask(Asker { watcher: &watcher, need });
+            // A race may have rested on that step.
+            watcher.rouse();
         }
+    }
+
+    /// Tells the workers that wait for the current task that it awaits this one, unless that is over.
+    #[inline]
+    pub(crate) fn reveal_to_poller(&self) {
+        Frame::current(|frame| {
+            let poller = frame?.task.filter(|poller| poller.state().is_watched() && !self.is_done());
+            poller.map(|poller| poller.reveal(&Lead::Task(self.clone()), Need::Certain))
+        });
     }
 
     #[inline]

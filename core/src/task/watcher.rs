@@ -1,7 +1,7 @@
 //! How a task waits without hanging its pool: it follows what it waits for, and runs what is still queued.
 //!
-//! The wait starts from one task. Asked to take an extra step, a stage or a future reveals the handles that it
-//! is waiting for, and so on upstream. Each task met is watched, so that the worker hears when it is queued
+//! The wait starts from one task. When asked, a stage or a future reveals the handles that it is waiting for,
+//! and so on upstream. Each task met is watched, so that the worker hears when it is queued
 //! later. The worker runs those, and nothing else.
 
 use alloc::collections::VecDeque;
@@ -25,6 +25,24 @@ pub(crate) enum Need {
     Certain,
     /// It is one runner in a race. It may take far longer than the winner, so it is run only as a last resort.
     Possible,
+}
+
+/// A waiting worker that asks a task what it waits for, and how much it needs that task.
+#[derive(Clone, Copy)]
+pub(crate) struct Asker<'a> {
+    pub(crate) watcher: &'a Arc<Watcher>,
+    pub(crate) need: Need,
+}
+
+impl Asker<'_> {
+    /// The same worker, which needs what it is told no more than `need`.
+    pub(crate) fn at_most(self, need: Need) -> Self {
+        Self { need: self.need.max(need), ..self }
+    }
+
+    pub(crate) fn tell(self, task: &TaskRef) {
+        self.watcher.tell(Lead::Task(task.clone()), self.need);
+    }
 }
 
 /// A blocked thread, as the tasks that it waits for and its pool see it.
@@ -175,6 +193,21 @@ impl Watcher {
         true
     }
 
+    /// Has `task` reveal what it waits for. Returns `false` if that is left to the thread that has it now.
+    fn ask(self: &Arc<Self>, frame: Option<&Frame<'_>>, task: &TaskRef, need: Need) -> bool {
+        if task.kind() == Kind::Future {
+            task.wake_by_ref();
+            return true;
+        }
+        // The thread of a stage may have yet to wake the other stages of the same source.
+        let mut stack = frame.into_iter().flat_map(Frame::outwards).filter_map(|frame| frame.task);
+        if task.kind() != Kind::Batch && stack.any(|own| own.kind() == Kind::Stage) {
+            task.wake_by_ref();
+            trampoline::flush();
+        }
+        task.ask(Asker { watcher: self, need })
+    }
+
     /// Does what can be done about `lead`.
     fn follow(
         self: &Arc<Self>,
@@ -188,10 +221,10 @@ impl Watcher {
             let is_leaving = need == Need::Possible && !task.state().has_exited();
             return Ok(if is_leaving { Way::Leaving } else { may_win(true) });
         }
-        let mut is_carried = false;
+        let (mut is_carried, mut is_busy) = (false, false);
         if let Lead::Task(task) = lead {
             if task.kind() != Kind::Promise && task.watch(self, need) && task.kind().can_be_asked() {
-                task.wake_by_ref();
+                is_busy = !self.ask(frame, task, need);
             }
             if task.kind() == Kind::Stage {
                 task.awaited(self, need).into_iter().for_each(|awaited| self.tell(Lead::Task(awaited), need));
@@ -217,7 +250,7 @@ impl Watcher {
         }
         let way = match task.kind() {
             // Another thread has it, so it may have more to reveal.
-            kind if kind.can_be_asked() && state.is_running() => Way::Open,
+            kind if kind.can_be_asked() && (is_busy || state.is_running()) => Way::Open,
             Kind::Future => may_win(true),
             _ if matches!(lead, Lead::Batch(_)) || task.due().is_some() || state.is_done() => may_win(true),
             kind => may_win(!kind.can_be_asked() && !is_carried),

@@ -64,5 +64,6 @@ pub const FAULTS: &[(&str, &str, &str, &str)] = &[
     ),
     ("owner_ignores_a_recall", "task", "self.claims.was_left_to_owner(chunk, self.index)", "false"),
     ("favour_ends_without_the_barrier", "sync", "barrier::fence_all_threads()", "()"),
+    ("claim_ignores_an_asker", "task/cell/rights.rs", "drop(self.0.header().waiters.lock())", "()"),
     ("thief_does_not_rouse_the_joiner", "fork", "watcher.rouse()", "drop(watcher)"),
 ];

@@ -44,5 +44,6 @@ faults! {
     queue_publishes_relaxed: queue::a_worker_follows_a_submitter_across_segments, "Causality violation";
     owner_ignores_a_recall: batch::two_workers_run_each_member_once, "model failed";
     favour_ends_without_the_barrier: queue::a_favoured_submitter_and_another_thread_take_turns_at_the_tail, "Causality violation";
+    claim_ignores_an_asker: state::a_waiting_worker_asks_a_stage_while_its_source_ends, "Causality violation";
     thief_does_not_rouse_the_joiner: fork::a_half_is_stolen_or_taken_back, "hang";
 }

@@ -125,3 +125,15 @@ fn adding_to_a_run_of_maps_races_its_source() {
         settler();
     });
 }
+
+#[test]
+fn a_waiting_worker_asks_a_stage_while_its_source_ends() {
+    check(2, SLOW, || {
+        let (pool, (promise, source)) = (sleeping(fixed(1)), Promise::<Parcel>::new());
+        let stage = source.and_then(Handle::ready);
+        let waiter = pool.submit_fallible(|| stage.get()).unwrap();
+        promise.complete(Parcel::new(1));
+        finish(&pool);
+        assert_eq!(value(waiter.get()), Ok(1));
+    });
+}

@@ -16,8 +16,8 @@ use crate::error::TaskError;
 use crate::platform::{self, on_trap};
 use crate::sync::{AcqRel, Arc, AtomicBool, AtomicUsize, Backoff, Lock};
 use crate::task::{
-    Body, Frame, Handle, Kind, Lead, Outcome, Runner, Shape, Start, TaskRef, Ticket, Typed, Why, create,
-    create_borrowing, run,
+    Asker, Body, Frame, Handle, Kind, Lead, Outcome, Runner, Shape, Start, TaskRef, Ticket, Typed, Why,
+    create, create_borrowing, run,
 };
 
 pub(crate) struct Closures<F, S, K> {
@@ -161,7 +161,7 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Closures<F, S, 
             match unsafe { Typed::<Whole<F, S, K>>::with_view(task, |task| task.settle(outcome)) } {
                 Ok(_) => return,
                 Err((late, state)) if state.is_done() => return run::discard::<Whole<F, S, K>>(task, late),
-                // A waiting worker is asking the task for its members, or a refusal is about to settle it.
+                // A refusal is about to settle it.
                 Err((early, _)) => outcome = early,
             }
             backoff.wait();
@@ -278,14 +278,17 @@ impl<F: FnOnce() -> R + Send, R, S: Shape<R>, K: Sink<S::Value>> Body for Whole<
     type Output = K::Output;
     const KIND: Kind = Kind::Batch;
 
-    /// Only a waiting worker wakes this task, to learn of the members.
-    fn step(&mut self, task: &TaskRef) -> Poll<Outcome<K::Output>> {
-        let jobs = self.0.shared.jobs.lock().clone();
-        if jobs.len() < self.0.shared.len {
-            task.reveal(&Lead::Batch(self.batch(task)), K::NEED);
-        }
-        jobs.into_iter().filter(|job| !job.is_done()).for_each(|job| task.reveal(&Lead::Task(job), K::NEED));
+    /// The members settle it, so nothing wakes it.
+    fn step(&mut self, _: &TaskRef) -> Poll<Outcome<K::Output>> {
         Poll::Pending
+    }
+
+    fn reveal(&mut self, task: &TaskRef, asker: Asker<'_>) {
+        let (asker, jobs) = (asker.at_most(K::NEED), self.0.shared.jobs.lock());
+        if jobs.len() < self.0.shared.len {
+            asker.watcher.tell(Lead::Batch(self.batch(task)), asker.need);
+        }
+        jobs.iter().filter(|job| !job.is_done()).for_each(|job| asker.tell(job));
     }
 
     fn abort(&mut self, task: &TaskRef, error: &TaskError) {

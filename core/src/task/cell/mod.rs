@@ -7,8 +7,8 @@
 //!    It holds a value only if DONE was set by `State::finish`.
 //! 3. The cell lives while any [`TaskRef`] does. Its body and outcome are gone before the last one.
 //! 4. A body that **borrows** is dropped, with any outcome that has no ticket, before EXITED is set.
-//! 5. An **extensible** body that is not running belongs to the ticket while it holds the waiters' lock. So whoever
-//!    sets RUNNING on one passes through that lock before touching it.
+//! 5. An **idle** body that is extensible or watched belongs to whoever holds the waiters' lock. So whoever sets
+//!    RUNNING on one passes through that lock before touching it.
 #![allow(unsafe_code)]
 
 mod reference;
@@ -29,7 +29,7 @@ use super::home::{HomeSlot, allocate};
 use super::run::{self, Runner};
 use super::state::{self, State};
 use super::waiters::Waiters;
-use super::{Blocks, Body, Home, Kind, Outcome};
+use super::{Asker, Blocks, Body, Home, Kind, Outcome};
 use crate::error::TaskError;
 use crate::sync::{AtomicU64, Lock, UnsafeCell};
 
@@ -69,6 +69,7 @@ struct Vtable {
     abort: unsafe fn(Claim, TaskError),
     fail_leaking_body: unsafe fn(Claim, TaskError),
     discard_outcome: unsafe fn(&TaskRef),
+    reveal: unsafe fn(&TaskRef, Asker<'_>),
 }
 
 impl<B: Body> Cell<B> {
@@ -82,6 +83,10 @@ impl<B: Body> Cell<B> {
         fail_leaking_body: |claim, error| _ = Emptied::<B>(claim.0, PhantomData).finish(Err(error)),
         // SAFETY: its caller, the ticket, owns the outcome (rule 2).
         discard_outcome: |task| run::discard::<B>(task, unsafe { task.read_outcome() }),
+        // SAFETY: its caller has the body under rule 5.
+        reveal: |task, asker| unsafe {
+            task.with_body(|body: &mut ManuallyDrop<B>| body.reveal(task, asker))
+        },
     };
     const TIMED_VTABLE: Vtable = Vtable {
         layout: Layout::new::<TimedCell<B>>(),

@@ -9,9 +9,9 @@ use crate::error::TaskError;
 use crate::sync::{AtomicU64, prefetch_for_write};
 use crate::task::home::{CELLS_AHEAD, HomeRef};
 use crate::task::state::Snapshot;
-use crate::task::{Home, Kind, Outcome, Seat};
+use crate::task::{Asker, Body, Home, Kind, Outcome, Seat};
 
-use super::{Claim, Front, Header, TaskRef};
+use super::{Cell, Claim, Front, Header, TaskRef};
 
 impl TaskRef {
     #[inline]
@@ -92,6 +92,27 @@ impl TaskRef {
     pub(super) unsafe fn read_outcome<T>(&self) -> Outcome<T> {
         // SAFETY: the caller's promise.
         unsafe { self.0.cast::<Front<T>>().as_ref().outcome.with_mut(|slot| (*slot).assume_init_read()) }
+    }
+
+    /// # Safety
+    ///
+    /// `B` is the body's type, and the caller has the body (rule 1 or 5).
+    #[inline]
+    pub(super) unsafe fn with_body<B: Body, R>(&self, access: impl FnOnce(&mut ManuallyDrop<B>) -> R) -> R {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.cast::<Cell<B>>().as_ref().body.with_mut(|body| access(&mut *body)) }
+    }
+
+    /// Has a watched stage or batch reveal what it waits for. Returns `false` if it is running or done.
+    pub(in crate::task) fn ask(&self, asker: Asker<'_>) -> bool {
+        let _keeps_claims_waiting = self.header().waiters.lock();
+        let state = self.state();
+        let is_idle = state.is_watched() && !state.is_running() && !state.is_done();
+        if is_idle && !self.kind().runs_on_host() {
+            // SAFETY: rule 5, and the vtable is that of this cell's body.
+            unsafe { (self.header().vtable.reveal)(self, asker) }
+        }
+        is_idle
     }
 
     /// Takes the body of a task from its host's queue. The caller tells the host about the seat.

@@ -11,7 +11,7 @@ use crate::task::run::{self, Runner};
 use crate::task::state::Snapshot;
 use crate::task::{Body, Outcome};
 
-use super::{Cell, Front, Header, TaskRef, Typed};
+use super::{Front, Header, TaskRef, Typed};
 
 /// The sole right to a task's body. It ends by running or aborting the task.
 #[must_use]
@@ -45,11 +45,11 @@ impl<B: Body> Held<B> {
 
     #[inline]
     fn with_body<R>(&mut self, access: impl FnOnce(&mut ManuallyDrop<B>, &TaskRef) -> R) -> R {
-        if B::EXTENSIBLE.is_some() {
+        if B::EXTENSIBLE.is_some() || !B::KIND.runs_on_host() && self.0.state().is_watched() {
             drop(self.0.header().waiters.lock());
         }
         // SAFETY: rules 1 and 5.
-        unsafe { self.0.0.cast::<Cell<B>>().as_ref().body.with_mut(|body| access(&mut *body, &self.0)) }
+        unsafe { self.0.with_body(|body| access(body, &self.0)) }
     }
 
     /// Runs `work` with a second view of the task, so that it can use `self` and the task at once.
@@ -203,7 +203,7 @@ impl<T> Ticket<T> {
             return Err(more);
         }
         // SAFETY: rule 5, and the body's type has just been checked.
-        unsafe { self.task.0.cast::<Cell<B>>().as_ref().body.with_mut(|body| add(&mut *body, more)) };
+        unsafe { self.task.with_body(|body| add(body, more)) };
         Ok(())
     }
 
