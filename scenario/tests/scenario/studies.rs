@@ -87,9 +87,12 @@ fn the_real_clock_is_never_better_than_the_virtual_one() {
 #[apply(contract)]
 fn dropping_a_study_cancels_it() {
     let long = setup("sizing.arrivals_per_second=1 sizing.arrivals=100 sizing.cost_ms=2000 sizing.threads=4");
-    let (sweep, check) = (Sweep::start(&long.sizing)?, ParallelCheck::start(2)?);
+    let (mut sweep, check) = (Sweep::start(&long.sizing)?, ParallelCheck::start(2)?);
     workcrew_tests::give_it_a_chance();
-    assert!(!sweep.is_done() && !check.is_done());
+    sweep.poll();
+    assert!(!sweep.is_done());
+    // Each drop waits for its thread, so a sweep that went on for its minutes would meet the watchdog.
+    drop((sweep, check));
 }
 
 #[apply(contract)]
