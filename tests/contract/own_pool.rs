@@ -263,3 +263,21 @@ fn a_race_that_something_else_can_win_is_no_deadlock() {
     });
     assert_eq!(won, Ok(2));
 }
+
+#[apply(contract)]
+fn a_future_that_awaits_a_cancelled_clone_does_not_need_the_shared_work() {
+    let elsewhere = executors::fixed(1)?;
+    let outcome = on_worker(&executors::single()?, move |pool| {
+        let shared = pool.submit(|| 7).unwrap().share();
+        let cancelled = shared.clone();
+        cancelled.cancel();
+        let future = elsewhere.spawn(async move {
+            give_it_a_chance();
+            let outcome = cancelled.await;
+            give_it_a_chance();
+            outcome
+        });
+        future.unwrap().get()
+    });
+    assert_eq!(outcome, Ok(Err(CANCELLED)));
+}

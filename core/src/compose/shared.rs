@@ -196,8 +196,11 @@ impl<T: Clone + Send + Sync + 'static> Future for SharedHandle<T> {
     type Output = Result<T, TaskError>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        self.filler.reveal_to_poller();
-        self.poll_with(Until::Done, cx.waker())
+        let polled = self.poll_with(Until::Done, cx.waker());
+        if polled.is_pending() {
+            self.filler.reveal_to_poller();
+        }
+        polled
     }
 }
 
