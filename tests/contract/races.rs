@@ -118,3 +118,23 @@ fn a_worker_whose_race_rests_on_the_exit_of_a_cancelled_task_counts_as_waiting()
     gate.open();
     assert_eq!(won.get(), Ok(Ok(())));
 }
+
+#[apply(contract)]
+fn a_runner_that_the_wait_also_needs_elsewhere_may_still_win() {
+    let sum = on_worker(&executors::single()?, |pool| {
+        let shared = all_of([0; 2].map(|_| pool.sleep(ms(20)))).map(|_| 2).share();
+        shared.clone().into_handle().combine(any_of([later(pool), shared.into_handle()]), |a, b| a + b).get()
+    });
+    assert_eq!(sum, Ok(4));
+}
+
+#[apply(contract)]
+fn a_runner_that_turns_out_to_be_needed_and_barred_is_a_deadlock() {
+    let (_promise, never) = pending();
+    let outcome = on_worker(&executors::single()?, |pool| {
+        let shared = all_of([later(pool), later(pool)]).map(|_| 2).share();
+        let far = (0..8).fold(shared.clone().into_handle(), |handle, _| handle.recover(|_| 0));
+        any_of([never, shared.into_handle()]).combine(far, |a, b| a + b).get()
+    });
+    assert_eq!(outcome, Err(TaskError::Deadlock));
+}

@@ -34,8 +34,8 @@ pub struct Completions<T> {
     outstanding: BTreeMap<usize, Handle<T>>,
     pushed: usize,
     arrivals: Arc<Lock<Arrivals>>,
-    /// The waiting workers that know of the handles, and of how many.
-    told: Vec<(Weak<Watcher>, usize)>,
+    /// The waiting workers that know of the handles, with what need, and of how many.
+    told: Vec<(Weak<Watcher>, Need, usize)>,
     /// The iterator's own, kept so that it follows each handle only once.
     watcher: Option<Arc<Watcher>>,
     gave_up: bool,
@@ -149,14 +149,13 @@ impl<T> Completions<T> {
 
     /// Tells a waiting worker about the handles that are new to it.
     pub(super) fn reveal(&mut self, asker: Asker<'_>) {
-        let watcher = asker.watcher;
-        // The last handle is told again, because the need for it may have grown.
-        let known =
-            self.told.iter().find(|(other, _)| other.as_ptr() == Arc::as_ptr(watcher) && self.len() > 1);
-        let news = self.outstanding.range(known.map_or(0, |(_, count)| *count)..);
-        news.for_each(|(_, handle)| asker.tell(handle.task()));
-        self.told.retain(|(other, _)| other.strong_count() > 0 && other.as_ptr() != Arc::as_ptr(watcher));
-        self.told.push((Arc::downgrade(watcher), self.pushed));
+        self.told.retain(|(other, ..)| other.strong_count() > 0);
+        let is_askers = |(other, need, _): &(Weak<_>, _, _)| {
+            other.as_ptr() == Arc::as_ptr(asker.watcher) && *need == asker.need
+        };
+        let known = self.told.iter().position(is_askers).map_or(0, |at| self.told.swap_remove(at).2);
+        self.outstanding.range(known..).for_each(|(_, handle)| asker.tell(handle.task()));
+        self.told.push((Arc::downgrade(asker.watcher), asker.need, self.pushed));
     }
 }
 

@@ -50,8 +50,9 @@ impl Until {
 }
 
 impl Rare {
+    /// Each need is followed apart: only a certain one runs the task, and only a possible one counts its runners.
     fn is_watched_by(&self, watcher: &Arc<Watcher>, need: Need) -> bool {
-        self.watchers.iter().any(|(other, had)| other.as_ptr() == Arc::as_ptr(watcher) && *had <= need)
+        self.watchers.iter().any(|(other, had)| other.as_ptr() == Arc::as_ptr(watcher) && *had == need)
     }
 }
 
