@@ -281,3 +281,25 @@ fn a_future_that_awaits_a_cancelled_clone_does_not_need_the_shared_work() {
     });
     assert_eq!(outcome, Ok(Err(CANCELLED)));
 }
+
+#[apply(contract)]
+fn a_stage_may_wait_for_a_task_that_waits_for_its_sibling() {
+    let (pool, (promise, source)) = (executors::fixed(1)?, pending());
+    let (shared, (give, sibling)) = (source.share(), Promise::<Handle<u32>>::new());
+    let first = shared.clone().map(move |_| pool.submit_fallible(|| sibling.get()?.get())?.get());
+    give.complete(shared.map(|n| n + 1));
+    executors::fixed(1)?.execute(move || _ = promise.complete(1))?;
+    assert_eq!(first.get(), Ok(Ok(2)));
+}
+
+#[apply(contract)]
+fn the_only_worker_may_wait_for_a_stage_whose_sibling_waits_for_the_pool() {
+    let (pool, (promise, source)) = (executors::fixed(1)?, pending());
+    let (shared, own) = (source.share(), pool.clone());
+    let first = shared.clone().map(move |_| own.submit(|| 7)?.get());
+    let second = shared.map(|n| n + 1);
+    let waiter = pool.submit_fallible(|| second.get())?;
+    give_it_a_chance();
+    promise.complete(1);
+    assert_eq!((first.get(), waiter.get()), (Ok(Ok(7)), Ok(2)));
+}

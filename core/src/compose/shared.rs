@@ -222,7 +222,10 @@ impl<T: Clone + Send + Sync + 'static> Body for Relay<T> {
         task.with_waker(|waker| self.0.poll_with(Until::Announced, waker))
     }
 
-    fn reveal(&mut self, _: &TaskRef, asker: Asker<'_>) {
+    fn reveal(&mut self, task: &TaskRef, asker: Asker<'_>) {
+        if self.0.filler.is_done() {
+            asker.watcher.note_overdue(task);
+        }
         asker.tell(&self.0.filler);
     }
 

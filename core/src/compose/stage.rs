@@ -2,7 +2,8 @@
 //!
 //! A stage is a task that owns its source's handle and is woken by it. It runs inline: on the thread that settles
 //! the source, or on the one that attaches it if that is over. Another stage that waits for it just then may run it
-//! too. Cancelling a stage cancels its source.
+//! too, and so may a waiting task if it is held up behind another consumer of a shared handle.
+//! Cancelling a stage cancels its source.
 
 use core::task::Poll;
 

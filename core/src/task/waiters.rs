@@ -147,11 +147,20 @@ impl TaskRef {
         for (_, (until, waker)) in rare.listeners.iter_mut().filter(|(_, (until, _))| due(*until)) {
             if *until == Until::Announced { &mut last } else { &mut wakers }.extend(waker.take());
         }
+        let first_held_up = wakers.len() + 1;
         wakers.append(&mut last);
+        let held_up = first_held_up..wakers.len();
         wakers.extend(rare.handle.take_if(|_| done));
         let held = (rare.context.take_if(|_| exited), rare.lease.take_if(|_| exited));
         let carrier = rare.carrier.take();
         drop(waiters);
+        for waker in wakers.get(held_up).unwrap_or_default() {
+            Self::inspect_waker(waker, |relay| {
+                // A write, so that either this sees a watcher, or the watcher sees that the source is done.
+                relay.header().state.mark(0);
+                relay.answer_watchers();
+            });
+        }
         // So that a cancelled task gives up its place there too.
         let _ = carrier.map(|carrier| carrier.doom(false));
         for_each_surely(wakers, |waker| self.shield(|| waker.wake()));
@@ -252,7 +261,7 @@ impl TaskRef {
         }
     }
 
-    /// Tells the workers that wait for this stage what it waits for after a step.
+    /// Tells the workers that wait for this stage what it waits for now.
     pub(super) fn answer_watchers(&self) {
         for (watcher, need) in self.watchers() {
             self.ask(Asker { watcher: &watcher, need });

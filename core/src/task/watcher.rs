@@ -6,6 +6,7 @@
 
 use alloc::collections::VecDeque;
 use alloc::task::Wake;
+use alloc::vec::Vec;
 use core::task::Waker;
 use core::time::Duration;
 
@@ -16,7 +17,8 @@ use crate::error::TaskError;
 use crate::platform;
 use crate::sync::{Arc, AtomicBool, Lock, Patience, SeqCst};
 
-/// How long a wait lets other threads get on with their stages before it follows a race afresh.
+/// How long a wait lets other threads get on with their stages before it follows a race afresh, or runs one
+/// that is overdue.
 const SECOND_LOOK: Duration = Duration::from_millis(1);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +50,8 @@ impl Asker<'_> {
 /// A blocked thread, as the tasks that it waits for and its pool see it.
 pub(crate) struct Watcher {
     news: Lock<VecDeque<(Lead, Need)>>,
+    /// Consumers of a shared handle that has settled. Their thread may be stuck in the stages of another consumer.
+    overdue: Lock<Vec<TaskRef>>,
     /// Kept from one wait to the next.
     race: Lock<Race>,
     woken: AtomicBool,
@@ -79,7 +83,13 @@ impl Watcher {
     /// A watcher for the calling thread.
     pub(crate) fn new() -> Arc<Self> {
         let thread = platform::thread_waker();
-        Arc::new(Self { news: Lock::default(), race: Lock::default(), woken: AtomicBool::new(false), thread })
+        Arc::new(Self {
+            news: Lock::default(),
+            overdue: Lock::default(),
+            race: Lock::default(),
+            woken: AtomicBool::new(false),
+            thread,
+        })
     }
 
     pub(crate) fn is_for_this_thread(&self) -> bool {
@@ -97,6 +107,11 @@ impl Watcher {
 
     pub(crate) fn tell(&self, lead: Lead, need: Need) {
         self.news.lock().push_back((lead, need));
+        self.rouse();
+    }
+
+    pub(crate) fn note_overdue(&self, relay: &TaskRef) {
+        self.overdue.lock().push(relay.clone());
         self.rouse();
     }
 
@@ -152,13 +167,19 @@ impl Watcher {
                 race.note(lead, way);
                 continue;
             }
+            if !self.overdue.lock().is_empty() {
+                if !platform::can_block() || !self.is_woken_soon() {
+                    let overdue = core::mem::take(&mut *self.overdue.lock());
+                    overdue.into_iter().for_each(TaskRef::wake);
+                }
+                continue;
+            }
             let has_resort = race.has_resort();
             let _listener = match race.prospect() {
                 Prospect::None => return Err(TaskError::Deadlock),
                 _ if !platform::can_block() && !has_resort => return Err(TaskError::WouldBlock),
                 Prospect::Stale => {
-                    // One park would not do: this thread's own news has left it a wake-up.
-                    park_until(after(platform::now(), SECOND_LOOK), || self.is_woken());
+                    self.is_woken_soon();
                     return Ok(());
                 }
                 Prospect::RestsOn(hope, until) => Some(hope.listen(until, self.clone().into())),
@@ -179,6 +200,12 @@ impl Watcher {
             // It may only have been suspended, or another worker may have got to it first.
             race.note(resort, Way::Open);
         }
+    }
+
+    /// Sleeps until woken, or for [`SECOND_LOOK`].
+    fn is_woken_soon(&self) -> bool {
+        // One park would not do: this thread's own news has left it a wake-up.
+        park_until(after(platform::now(), SECOND_LOOK), || self.is_woken())
     }
 
     /// Sleeps until woken. Returns `false` instead if it is time for the last resort.

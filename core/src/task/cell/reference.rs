@@ -13,6 +13,22 @@ use crate::task::{Asker, Body, Home, Kind, Outcome, Seat};
 
 use super::{Cell, Claim, Front, Header, TaskRef};
 
+static WAKER: RawWakerVTable = RawWakerVTable::new(
+    |data| {
+        task_of(data).header().state.add_ref();
+        RawWaker::new(data, &WAKER)
+    },
+    |data| ManuallyDrop::into_inner(task_of(data)).wake(),
+    |data| task_of(data).wake_by_ref(),
+    |data| drop(ManuallyDrop::into_inner(task_of(data))),
+);
+
+#[inline]
+fn task_of(data: *const ()) -> ManuallyDrop<TaskRef> {
+    // SAFETY: the data of a waker with that vtable is the pointer of a `TaskRef`.
+    ManuallyDrop::new(TaskRef(unsafe { NonNull::new_unchecked(data.cast_mut().cast()) }))
+}
+
 impl TaskRef {
     #[inline]
     pub(in crate::task) fn header(&self) -> &Header {
@@ -68,21 +84,15 @@ impl TaskRef {
 
     #[inline]
     pub(crate) fn into_waker(self) -> Waker {
-        fn task(data: *const ()) -> ManuallyDrop<TaskRef> {
-            // SAFETY: a waker's data is the pointer of a `TaskRef`.
-            ManuallyDrop::new(TaskRef(unsafe { NonNull::new_unchecked(data.cast_mut().cast()) }))
+        // SAFETY: the waker owns one reference, and the vtable's functions treat it so.
+        unsafe { Waker::new(ManuallyDrop::new(self).0.as_ptr().cast(), &WAKER) }
+    }
+
+    /// Looks at the task that `waker` wakes, if it is one of ours.
+    pub(in crate::task) fn inspect_waker(waker: &Waker, look: impl FnOnce(&Self)) {
+        if core::ptr::eq(waker.vtable(), &WAKER) {
+            look(&task_of(waker.data()));
         }
-        static VTABLE: RawWakerVTable = RawWakerVTable::new(
-            |data| {
-                task(data).header().state.add_ref();
-                RawWaker::new(data, &VTABLE)
-            },
-            |data| ManuallyDrop::into_inner(task(data)).wake(),
-            |data| task(data).wake_by_ref(),
-            |data| drop(ManuallyDrop::into_inner(task(data))),
-        );
-        // SAFETY: the waker owns one reference, and the functions above treat it so.
-        unsafe { Waker::new(ManuallyDrop::new(self).0.as_ptr().cast(), &VTABLE) }
     }
 
     /// # Safety
