@@ -303,3 +303,27 @@ fn the_only_worker_may_wait_for_a_stage_whose_sibling_waits_for_the_pool() {
     promise.complete(1);
     assert_eq!((first.get(), waiter.get()), (Ok(Ok(7)), Ok(2)));
 }
+
+#[apply(contract)]
+fn the_only_worker_may_wait_for_a_stage_that_iterates_over_its_tasks() {
+    for waiter_is_late in [false, true] {
+        let (pool, (promise, source)) = (executors::fixed(1)?, pending());
+        let (own, in_stage) = (pool.clone(), Latch::default());
+        let entered = in_stage.opener();
+        let stage = source.try_map(move |_| {
+            let done = Completions::from_iter([3, 4].map(|n| own.submit(move || n)));
+            entered();
+            done.map(|(_, outcome)| outcome).sum::<Result<u32, _>>()
+        });
+        let waiter = pool.submit_fallible(move || {
+            if waiter_is_late {
+                in_stage.wait();
+                give_it_a_chance();
+            }
+            stage.get()
+        })?;
+        give_it_a_chance();
+        promise.complete(0);
+        assert_eq!(waiter.get(), Ok(7));
+    }
+}

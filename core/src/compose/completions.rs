@@ -140,11 +140,21 @@ impl<T> Completions<T> {
         let mut arrived = None;
         let has_arrived = || {
             arrived = self.next_settled(Some(watcher.clone().into()));
+            if arrived.is_none() {
+                self.reveal_to_all(watcher.dependents());
+            }
             arrived.is_some()
         };
         watcher.wait(|| awaited.stake(), has_arrived)?;
         self.watcher = arrived.is_some().then_some(watcher);
         Ok(arrived)
+    }
+
+    /// Tells the workers that wait for a task which waits for the next outcome.
+    fn reveal_to_all(&mut self, watchers: Vec<(Arc<Watcher>, Need)>) {
+        for (watcher, need) in watchers {
+            self.reveal(Asker { watcher: &watcher, need }.at_most(self.need()));
+        }
     }
 
     /// Tells a waiting worker about the handles that are new to it.
@@ -193,11 +203,7 @@ impl<T> futures_core::Stream for Completions<T> {
         if let Some((number, mut handle)) = self.next_settled(Some(cx.waker().clone())) {
             return Poll::Ready(handle.take().map(|outcome| (number, outcome)));
         }
-        for (watcher, need) in Frame::current(|frame| frame?.task.map(TaskRef::watchers)).unwrap_or_default()
-        {
-            let asker = Asker { watcher: &watcher, need }.at_most(self.need());
-            self.reveal(asker);
-        }
+        self.reveal_to_all(Frame::current(|frame| frame?.task.map(TaskRef::watchers)).unwrap_or_default());
         Poll::Pending
     }
 }

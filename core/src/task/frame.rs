@@ -1,7 +1,7 @@
 //! The tasks on this thread's stack, innermost first.
 #![allow(unsafe_code)]
 
-use super::{Home, Host, Runner, TaskRef, context};
+use super::{Home, Host, Kind, Runner, TaskRef, context};
 use crate::platform::with_local;
 
 pub(crate) struct Frame<'a> {
@@ -38,6 +38,11 @@ impl Frame<'_> {
     pub(crate) fn outwards(&self) -> impl Iterator<Item = &Frame<'_>> {
         // SAFETY: an outer frame outlives an inner one.
         core::iter::successors(Some(self), |frame| unsafe { frame.outer.cast::<Frame<'_>>().as_ref() })
+    }
+
+    /// The stages from this frame outwards, up to the first task of another kind.
+    pub(super) fn stages(&self) -> impl Iterator<Item = &TaskRef> {
+        self.outwards().map_while(|frame| frame.task).take_while(|task| task.kind() == Kind::Stage)
     }
 
     /// The runner of the pool that this thread is a worker of.

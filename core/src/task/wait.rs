@@ -5,7 +5,7 @@ use core::task::Waker;
 use core::time::Duration;
 
 use super::watcher::{self, Need, Stake, Watcher};
-use super::{Frame, Kind, Lead, NEVER, TaskRef, Until, after, current, trampoline};
+use super::{Frame, Lead, NEVER, TaskRef, Until, after, current, trampoline};
 use crate::error::TaskError;
 use crate::platform;
 use crate::sync::{Arc, Patience, STREAM_PAUSE, pause_for};
@@ -51,8 +51,7 @@ struct BlockedStages(Vec<(TaskRef, Option<TaskRef>)>);
 impl BlockedStages {
     fn on(awaited: &TaskRef) -> Self {
         Frame::current(|frame| {
-            let tasks = frame.into_iter().flat_map(Frame::outwards).map_while(|frame| frame.task);
-            let stages = tasks.take_while(|task| task.kind() == Kind::Stage);
+            let stages = frame.into_iter().flat_map(Frame::stages);
             Self(stages.map(|stage| (stage.clone(), stage.replace_awaited(Some(awaited.clone())))).collect())
         })
     }

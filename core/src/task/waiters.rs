@@ -32,6 +32,8 @@ pub(super) struct Rare {
     behind: Option<TaskRef>,
     /// The task that this stage's closure is blocked on.
     awaited: Option<TaskRef>,
+    /// The thread that is blocked in this stage's closure, if it tells each new watcher itself what it is blocked on.
+    informant: Option<Weak<Watcher>>,
     lease: Option<Lease>,
 }
 
@@ -50,6 +52,10 @@ impl Until {
 }
 
 impl Rare {
+    fn live_watchers(&self) -> Vec<(Arc<Watcher>, Need)> {
+        self.watchers.iter().filter_map(|(watcher, need)| Some((watcher.upgrade()?, *need))).collect()
+    }
+
     /// Each need is followed apart: only a certain one runs the task, and only a possible one counts its runners.
     fn is_watched_by(&self, watcher: &Arc<Watcher>, need: Need) -> bool {
         self.watchers.iter().any(|(other, had)| other.as_ptr() == Arc::as_ptr(watcher) && *had == need)
@@ -234,8 +240,10 @@ impl TaskRef {
         if !known {
             rare.watchers.push((Arc::downgrade(watcher), need));
         }
+        let informant = rare.informant.as_ref().filter(|_| !known).and_then(Weak::upgrade);
         drop(waiters);
         self.header().state.mark(state::WATCHED);
+        informant.inspect(|informant| informant.rouse());
         !known
     }
 
@@ -244,13 +252,14 @@ impl TaskRef {
         if !self.state().is_watched() {
             return Vec::new();
         }
+        self.header().waiters.lock().rare().live_watchers()
+    }
+
+    /// The same, and `informant` is roused for each that comes later.
+    pub(super) fn watchers_for(&self, informant: &Arc<Watcher>) -> Vec<(Arc<Watcher>, Need)> {
         let mut waiters = self.header().waiters.lock();
-        waiters
-            .rare()
-            .watchers
-            .iter()
-            .filter_map(|(watcher, need)| Some((watcher.upgrade()?, *need)))
-            .collect()
+        waiters.rare().informant = Some(Arc::downgrade(informant));
+        waiters.rare().live_watchers()
     }
 
     /// Tells the workers that wait for this task about something that it waits for.

@@ -115,6 +115,13 @@ impl Watcher {
         self.rouse();
     }
 
+    /// The workers that wait for the stages which this thread is blocked in. It is roused when there is another.
+    pub(crate) fn dependents(self: &Arc<Self>) -> Vec<(Arc<Self>, Need)> {
+        Frame::current(|frame| {
+            frame.into_iter().flat_map(Frame::stages).flat_map(|stage| stage.watchers_for(self)).collect()
+        })
+    }
+
     /// Like `wait_regardless`, but gives up once the current task is cancelled.
     pub(crate) fn wait(
         self: &Arc<Self>,
