@@ -50,14 +50,4 @@ impl AtomicU64 {
         let after = next(*value).ok_or(*value)?;
         Ok(core::mem::replace(&mut *value, after))
     }
-
-    pub(crate) fn compare_exchange(
-        &self,
-        old: u64,
-        new: u64,
-        set: Ordering,
-        get: Ordering,
-    ) -> Result<u64, u64> {
-        self.fetch_update(set, get, |value| (value == old).then_some(new))
-    }
 }
