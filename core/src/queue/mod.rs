@@ -125,7 +125,8 @@ impl<S> Queue<S> {
         loop {
             let taken = self.take(taker);
             if taken.is_some() {
-                taker.run_length += 1;
+                // Whoever sends a batch usually waits for it, and would only wait longer.
+                taker.run_length += u64::from(!matches!(taken, Some(Taken::Batch)));
                 return taken;
             }
             self.head.lock.resign();

@@ -96,13 +96,17 @@ impl Ledger {
     /// Takes every index that has not started, in order.
     pub(super) fn drain(&mut self) -> impl Iterator<Item = usize> + Clone + use<> {
         let mut ranges: Vec<_> = self.loans.drain(..).map(Loan::recall).collect();
-        ranges.push(core::mem::take(&mut self.common));
-        ranges.sort_by_key(|range| range.start);
-        ranges.into_iter().flatten()
+        let mut common = core::mem::take(&mut self.common);
+        // Usually there are no loans, and so no allocation.
+        if !ranges.is_empty() {
+            ranges.push(core::mem::take(&mut common));
+            ranges.sort_by_key(|range| range.start);
+        }
+        common.chain(ranges.into_iter().flatten())
     }
 }
 
-pub(super) struct Claims(CachePadded<Lock<Ledger>>);
+pub(super) struct Claims(Lock<Ledger>);
 
 /// One worker's position.
 #[derive(Default)]
@@ -165,7 +169,7 @@ impl Claims {
     pub(super) fn new(len: usize) -> Self {
         let ledger =
             Ledger { common: 0..len, loans: Vec::new(), standing: Standing::Loose, is_joined: false };
-        Self(Lock::new(ledger).into())
+        Self(Lock::new(ledger))
     }
 
     pub(super) fn ledger(&self) -> Guard<'_, Ledger> {
