@@ -18,7 +18,7 @@ use crate::sync::{Arc, AtomicUsize, CachePadded, Guard, Lock, Patience, Relaxed,
 /// How long a chunk should last, in nanoseconds. Longer ones need fewer claims, and share the work less evenly.
 const CHUNK_TIME: u64 = 4_000;
 /// It may last this many times as long, if it is no more than a [`SHARE`]th of what is left.
-const STRETCH: u64 = 6;
+const STRETCH: u64 = 50;
 const SHARE: u64 = 4;
 /// An idle worker recalls a chunk of this age. It bounds the wait of a member behind one that blocks.
 const CHUNK_LIFE: u64 = 3 * CHUNK_TIME;
