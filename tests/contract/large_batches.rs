@@ -64,14 +64,14 @@ fn no_member_starts_after_a_running_one_has_seen_the_cancellation() {
 
 #[apply(contract)]
 fn a_forced_stop_at_any_moment_runs_each_member_once() {
-    // Every stop comes near the start, so a longer tail would only take time.
     const MEMBERS: usize = 4_000;
-    for round in rounds(30) {
+    const ROUNDS: usize = 40;
+    for round in rounds(ROUNDS) {
         let pool = executors::fixed(2)?;
         let (runs, started) =
             (Arc::new(Vec::from_iter((0..MEMBERS).map(|_| AtomicUsize::new(0)))), Latch::default());
         let member = |index: usize| {
-            let (runs, start) = (runs.clone(), (index == 20 * round * round).then(|| started.opener()));
+            let (runs, start) = (runs.clone(), (index == round * MEMBERS / ROUNDS).then(|| started.opener()));
             move || (start.map(|start| start()), runs[index].fetch_add(1, Relaxed)).1
         };
         let batch = pool.invoke_all((0..MEMBERS).map(member));
