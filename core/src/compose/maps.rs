@@ -1,7 +1,8 @@
 //! A run of `map`s that keep the value's type, as one stage.
 //!
 //! Long chains are built in loops, so their type repeats. Each such `map` then costs an entry in a list instead of a
-//! task. Nobody can tell, because only the last handle of the run is left, and a failure passes through them all.
+//! task. Outcomes are the same, because only the last handle of the run is left, and a failure passes through them all.
+//! A wait for that handle's exit also covers an earlier `map` of the run that is still running.
 
 use alloc::boxed::Box;
 use alloc::vec;

@@ -1,7 +1,7 @@
 //! Hands out the indices of a batch, each exactly once.
 //!
-//! Workers claim them in order from a common range: long members singly, and short ones in chunks of a few
-//! microseconds. A member in a chunk has not started, so anybody may *recall* it: a worker that has nothing else to
+//! Workers claim them in order from a common range: long members singly, and short ones in chunks that are sized
+//! by time. A member in a chunk has not started, so anybody may *recall* it: a worker that has nothing else to
 //! do, or a thread that cancels the batch.
 //!
 //! To start a member, a chunk's owner moves `next` past it and then reads `end`. A recall lowers `end` and then reads
